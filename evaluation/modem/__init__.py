@@ -1,0 +1,1 @@
+"""Design, calibrate and measure the digital modem: `python -m evaluation.modem --help`."""
