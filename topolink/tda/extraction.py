@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import compress
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -87,12 +87,12 @@ def _mask_features(masks: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """(N, 476) from (N, H, W) bool. Features that are not wanted may be left at 0."""
     foregrounds = Foregrounds(masks)
     table = np.zeros((len(masks), *_LAYOUT))
-    for number, dimensions in enumerate(wanted.any(axis=2).tolist()):
-        if any(dimensions):
-            sweep = filtration(number, *masks.shape[1:])
-            for dimension in compress((0, 1), dimensions):
-                barcodes = foregrounds.barcodes(sweep, dimension)
-                table[:, number, dimension] = summarise(barcodes, sweep.ceiling, wanted[number, dimension])
+    needed = np.argwhere(wanted.any(axis=2)).tolist()
+    for number, pairs in groupby(needed, key=lambda pair: pair[0]):
+        sweep = filtration(number, *masks.shape[1:])
+        for _, dimension in pairs:
+            barcodes = foregrounds.barcodes(sweep, dimension)
+            table[:, number, dimension] = summarise(barcodes, sweep.ceiling, wanted[number, dimension])
     return table.reshape(len(masks), -1)
 
 

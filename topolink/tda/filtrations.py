@@ -28,9 +28,10 @@ class Filtration(NamedTuple):
 
 def filtration(number: int, height: int, width: int) -> Filtration:
     """The filtration of that number for an image size, from a cache unless the image is huge."""
-    if height * width <= 128 * 128:
+    framed_pixels = (height + 2) * (width + 2)
+    if framed_pixels <= 130 * 130:
         return _recent_small(number, height, width)
-    if height * width <= 1024 * 512:
+    if framed_pixels <= 1026 * 514:
         return _recent_large(number, height, width)
     return _presorted(number, height, width)
 
@@ -52,9 +53,17 @@ def _levels(number: int, height: int, width: int) -> np.ndarray:
 def _presorted(number: int, height: int, width: int) -> Filtration:
     levels = _levels(number, height, width)
     ceiling = float(levels[1:-1, 1:-1].max()) + 1
-    order, arrived = np.empty(height * width, np.uint32), np.zeros(height * width, np.uint16)
-    _sort_pixels(levels, ceiling, cell_steps(width), order, arrived)
-    return Filtration(levels.ravel(), order, arrived, ceiling)
+    order = _sorted_pixels(levels, ceiling)
+    levels = levels.ravel()
+
+    arrived = np.zeros(len(levels), np.uint16)
+    first, end = width + 3, len(levels) - width - 3
+    for cell, step in enumerate(cell_steps(width)):
+        comes_before = np.less if step > 0 else np.less_equal
+        arrived[first:end] |= comes_before(levels[first + step : end + step], levels[first:end]) * np.uint16(
+            1 << cell
+        )
+    return Filtration(levels, order, arrived.take(order), ceiling)
 
 
 # A size takes about 240 bytes a pixel: keep eight small sizes, but only the last large one.
@@ -63,31 +72,25 @@ _recent_large = lru_cache(len(FILTRATION_NAMES))(_presorted)
 
 
 @njit(cache=True, nogil=True)
-def _sort_pixels(
-    framed: np.ndarray, ceiling: float, steps: np.ndarray, order: np.ndarray, arrived: np.ndarray
-) -> None:
-    """Fill `order` and `arrived`. Levels are spread evenly, so a bucket sort takes linear time."""
-    rows, stride = framed.shape
-    levels, scale = framed.ravel(), len(order) / ceiling
-    slots = np.zeros(len(order) + 1, np.uint32)
-    for y in range(1, rows - 1):
-        for x in range(1, stride - 1):
+def _sorted_pixels(framed: np.ndarray, ceiling: float) -> np.ndarray:
+    """A stable bucket sort. Levels are spread evenly, so insertion has few pixels to move."""
+    height, width = framed.shape[0] - 2, framed.shape[1] - 2
+    levels, scale = framed.ravel(), height * width / ceiling
+    slots = np.zeros(height * width + 1, np.uint32)
+    for y in range(1, height + 1):
+        for x in range(1, width + 1):
             slots[int(framed[y, x] * scale) + 1] += 1
-    for bucket in range(len(order)):
+    for bucket in range(height * width):
         slots[bucket + 1] += slots[bucket]
-    for y in range(1, rows - 1):
-        for x in range(1, stride - 1):
-            bucket = int(framed[y, x] * scale)
-            order[slots[bucket]] = y * stride + x
-            slots[bucket] += 1
 
-    for i in range(len(order)):  # an insertion sort finishes each bucket
-        pixel, cells = order[i], 0
-        for cell in range(9):
-            other = levels[pixel + steps[cell]]
-            cells |= (other <= levels[pixel] if steps[cell] <= 0 else other < levels[pixel]) << cell
-        slot = i
-        while slot > 0 and levels[order[slot - 1]] > levels[pixel]:
-            order[slot], arrived[slot] = order[slot - 1], arrived[slot - 1]
-            slot -= 1
-        order[slot], arrived[slot] = pixel, cells
+    order = np.zeros(height * width, np.uint32)  # 0, a corner of the frame, marks a free slot
+    for y in range(1, height + 1):
+        for x in range(1, width + 1):
+            bucket = int(framed[y, x] * scale)
+            slot = np.int64(slots[bucket])
+            slots[bucket] += 1
+            while slot > 0 and order[slot - 1] and levels[order[slot - 1]] > framed[y, x]:
+                order[slot] = order[slot - 1]
+                slot -= 1
+            order[slot] = y * (width + 2) + x
+    return order

@@ -34,7 +34,7 @@ class Foregrounds:
 
     def barcodes(self, filtration: Filtration, dimension: int) -> Barcodes:
         """The finite bars of positive length in dimension 0 or 1."""
-        sweep = (self._windows, self._steps, _links(dimension), *filtration)
+        sweep = (self._windows, self._steps, _links(dimension), filtration)
         if dimension == 0:
             return Barcodes(*_component_bars(*sweep))
         return Barcodes(*_hole_bars(*sweep, self._regions, self._hole_counts))
@@ -100,15 +100,10 @@ def _background_regions(windows: np.ndarray, stride: int) -> tuple[np.ndarray, n
 
 @njit(cache=True, nogil=True)
 def _component_bars(
-    windows: np.ndarray,
-    steps: np.ndarray,
-    links: np.ndarray,
-    levels: np.ndarray,
-    order: np.ndarray,
-    arrived: np.ndarray,
-    ceiling: float,
+    windows: np.ndarray, steps: np.ndarray, links: np.ndarray, filtration: Filtration
 ) -> tuple[np.ndarray, np.ndarray]:
     """When two components meet the younger dies; those that never meet die at the ceiling."""
+    levels, order, arrived, ceiling = filtration
     most_births = len(levels) // 4  # no two in the same 2x2 block
     bars = np.empty((len(windows) * most_births, 2))
     starts = np.zeros(len(windows) + 1, np.int64)
@@ -146,10 +141,7 @@ def _hole_bars(
     windows: np.ndarray,
     steps: np.ndarray,
     links: np.ndarray,
-    levels: np.ndarray,
-    order: np.ndarray,
-    arrived: np.ndarray,
-    ceiling: float,
+    filtration: Filtration,
     regions: np.ndarray,
     hole_counts: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -157,6 +149,7 @@ def _hole_bars(
 
     Levels have no peak inside the image, so every hole holds background and dies at the ceiling.
     """
+    levels, order, arrived, ceiling = filtration
     bars = np.empty((hole_counts.sum(), 2))
     starts = np.zeros(len(windows) + 1, np.int64)
     found = 0

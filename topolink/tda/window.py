@@ -1,7 +1,7 @@
 """The 3x3 window around a pixel, held as one bit per cell.
 
-Images get a frame one pixel wide, so that every pixel has eight neighbours. Pixels are numbered
-row by row in the framed image.
+Images get a frame one pixel wide, so that every pixel has eight neighbours. The frame is
+background. Pixels are numbered row by row in the framed image.
 """
 
 import numpy as np
@@ -16,7 +16,7 @@ def cell_steps(width: int) -> np.ndarray:
 
 
 def foreground_windows(masks: np.ndarray) -> np.ndarray:
-    """(N, pixels) uint16 from (N, H, W) bool: the foreground cells of each window. The frame is background."""
+    """(N, pixels) uint16 from (N, H, W) bool: the foreground cells of each window."""
     count, height, width = masks.shape
     windows = np.zeros((count, height + 2, width + 2), np.uint16)
     for cell, (dy, dx) in enumerate(CELLS):
