@@ -13,7 +13,7 @@ from numba import njit
 from evaluation.modem.constellations import WORKING_SNRS
 from topolink.radio.modem import qam
 from topolink.radio.modem.protograph import Protograph
-from topolink.radio.modem.threshold import capacity_table, iterations_needed, steps_needed, stream_strength
+from topolink.radio.modem.threshold import capacity_table, iterations_needed, steps_needed, stretch_strength
 
 TRIALS_PER_ROUND = 250
 HOTTEST, COLDEST = 0.02, 0.002
@@ -23,14 +23,23 @@ class Shape(NamedTuple):
     info_columns: int
     core_rows: int
     punctured: int  # To begin with: the search may send any column late.
+    weak_columns: int  # Information columns allowed just two core checks. Long blocks get an error floor.
     iterations: int
     head_columns: tuple[int, ...]  # By order.
 
 
 SHAPES = {
-    "short": Shape(8, 4, 1, 12, (12, 12, 12, 12, 10)),
-    "long": Shape(16, 5, 2, 50, (24, 22, 21, 20, 20)),
+    "short": Shape(8, 4, 1, 1, 25, (12, 12, 12, 12, 10)),
+    "long": Shape(16, 5, 2, 0, 55, (24, 22, 21, 20, 20)),
 }
+
+
+class Limits(NamedTuple):
+    """The places of the schedule, and so the rows, that may change."""
+
+    low: int
+    high: int
+    weak_columns: int
 
 
 class Case(NamedTuple):
@@ -56,8 +65,9 @@ def first_guess(shape: Shape, order: int, rng: np.random.Generator) -> Protograp
 
 
 @njit(cache=True, nogil=True)
-def _mutate(checks: np.ndarray, places: np.ndarray, low: int, high: int, rng: np.random.Generator) -> bool:
-    """Change a row or a column that is sent in places low to high; False if the graph becomes invalid."""
+def _mutate(checks: np.ndarray, places: np.ndarray, limits: Limits, rng: np.random.Generator) -> bool:
+    """Change a row or the place of a column; False if the graph becomes invalid."""
+    low, high, weak_columns = limits
     rows, core = checks.shape
     info = places.size - rows
     kind = rng.random()
@@ -86,7 +96,7 @@ def _mutate(checks: np.ndarray, places: np.ndarray, low: int, high: int, rng: np
             return False
         checks[other, old] = True
     core_degrees = checks[: core - info, :info].sum(axis=0)
-    return checks[row, :width].any() and core_degrees.min() >= 2 and (core_degrees == 2).sum() <= 1
+    return checks[row, :width].any() and core_degrees.min() >= 2 and (core_degrees == 2).sum() <= weak_columns
 
 
 @njit(cache=True, nogil=True)
@@ -110,7 +120,7 @@ def _anneal(
     places: np.ndarray,
     cases: np.ndarray,
     weights: np.ndarray,
-    span: tuple[int, int],
+    limits: Limits,
     iterations: int,
     temperature: float,
     table: np.ndarray,
@@ -119,7 +129,7 @@ def _anneal(
     work = np.array([_work(checks, places, case, iterations, table) for case in cases])
     for _ in range(TRIALS_PER_ROUND):
         new_checks, new_places, new_work = checks.copy(), places.copy(), work.copy()
-        if not _mutate(new_checks, new_places, span[0], span[1], rng):
+        if not _mutate(new_checks, new_places, limits, rng):
             continue
         if (new_checks == checks).all() and (new_places == places).all():
             continue
@@ -132,30 +142,27 @@ def _anneal(
             checks[:], places[:], work = new_checks, new_places, new_work
 
 
-def _steps(graph: Protograph, case: Case) -> float:
-    return steps_needed(graph, case.information, case.start, np.zeros(graph.schedule.size))
-
-
-def _improve(graph: Protograph, cases: list[Case], low: int, rounds: int, rng: np.random.Generator) -> int:
+def _improve(
+    graph: Protograph, shape: Shape, cases: list[Case], low: int, rounds: int, rng: np.random.Generator
+) -> int:
     """Anneal the graph in place from place `low` on, and return the first place that no case uses."""
     weights = np.array([case.weight for case in cases])
     places = graph.schedule.reshape(-1)
     # The head must decode alone, on a clean channel.
     head = np.where(np.arange(places.size) < graph.schedule[: graph.head].size, 16.0, 0.0)
     for temperature in np.geomspace(HOTTEST, COLDEST, rounds):
-        ends = [case.start + _steps(graph, case) for case in cases]
+        ends = [case.start + steps_needed(graph, case.information, case.start) for case in cases]
         strengths = [
-            stream_strength(graph, case.information, end)
-            - stream_strength(graph, case.information, case.start)
+            stretch_strength(graph, case.information, case.start, end).ravel()
             for case, end in zip(cases, ends, strict=True)
         ]
         high = min(int(np.ceil(max(ends))) * graph.schedule.shape[1], places.size)
         _anneal(
             graph.checks,
             places,
-            np.maximum([*(strength.ravel() for strength in strengths), head], 0),
+            np.array([*strengths, head]),
             np.r_[weights / weights.sum(), 0.01],
-            (low, high),
+            Limits(low, high, shape.weak_columns),
             graph.iterations,
             temperature,
             capacity_table()[2],
@@ -166,15 +173,16 @@ def _improve(graph: Protograph, cases: list[Case], low: int, rounds: int, rng: n
 
 def design_graph(family: str, order: int, rounds: int, seed: int = 0) -> Protograph:
     rng = np.random.default_rng(seed)
-    graph = first_guess(SHAPES[family], order, rng)
+    shape = SHAPES[family]
+    graph = first_guess(shape, order, rng)
 
     def case(snr_db: float, weight: float) -> Case:
         return Case(qam.level_information(qam.amplitudes(order), snr_db, fading=False), weight)
 
     snrs = WORKING_SNRS[order]
     working = [case(snr_db, snrs[snr_db]) for snr_db in sorted(snrs, key=lambda snr_db: -snrs[snr_db])]
-    used = _improve(graph, working, 0, rounds, rng)
+    used = _improve(graph, shape, working, 0, rounds, rng)
     later = [case(min(snrs) - drop_db * max(1, order / 4), 1) for drop_db in (1, 2.2)]
-    lost_burst = working[0]._replace(weight=0.3, start=_steps(graph, working[0]))
-    _improve(graph, [*later, lost_burst], used, rounds // 6 + 1, rng)
+    lost_burst = working[0]._replace(weight=0.3, start=steps_needed(graph, working[0].information))
+    _improve(graph, shape, [*later, lost_burst], used, rounds // 6 + 1, rng)
     return graph

@@ -3,7 +3,9 @@
 import binascii
 from typing import NamedTuple
 
-SHORT_BYTES = 400  # Payloads up to this size use the short family of graphs, and a 16-bit CRC.
+import numpy as np
+
+SHORT_BYTES = 256  # Payloads up to this size use the short family of graphs, and a 16-bit CRC.
 MAX_BLOCK_BYTES = 16384
 
 
@@ -20,15 +22,15 @@ class Blocks(NamedTuple):
             return binascii.crc_hqx(data, 0xFFFF).to_bytes(2)
         return binascii.crc32(data).to_bytes(4)
 
-    def seal(self, data: bytes) -> bytes:
-        """A whole block from its data, which for the last blocks may be a few bytes short."""
+    def seal(self, data: bytes) -> np.ndarray:
+        """The (bits,) uint8 of a block, from its data, which in the last block may be a few bytes short."""
         data = data.ljust(self.data_bytes, b"\0")
-        return (data + self.checksum(data)).ljust(self.bits // 8, b"\0")
+        return np.unpackbits(np.frombuffer(data + self.checksum(data), np.uint8), count=self.bits)
 
-    def unseal(self, block: bytes) -> bytes | None:
+    def unseal(self, bits: np.ndarray) -> bytes | None:
         """The data of a block, or None if its CRC or padding is wrong."""
-        data = block[: self.data_bytes]
-        return data if self.seal(data) == block else None
+        data = np.packbits(bits)[: self.data_bytes].tobytes()
+        return data if np.array_equal(self.seal(data), bits) else None
 
 
 def cut(n_bytes: int) -> Blocks:

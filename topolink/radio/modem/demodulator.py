@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from topolink.radio.modem import ldpc, qam, rates, threshold
+from topolink.radio.modem import ldpc, ordered_statistics, qam, rates, threshold
 from topolink.radio.modem.stream import Stream, check_stretch
 
-MAX_ITERATIONS = 120
+PREDICTION_MARGIN = 1.02
 MAX_SNR = 1e8  # More changes no LLR, and could overflow.
 
 
@@ -20,6 +20,7 @@ class Demodulator:
         self._llrs = np.zeros(self._stream.shape, np.float32)
         self._decoded: dict[int, bytes] = {}
         self._end = 0
+        self._failed_at: set[int] = set()  # The ends of the stream at which the decoder ran in vain.
 
     def add(self, start: int, symbols: np.ndarray, snr: np.ndarray) -> None:
         """Take in the stream from symbol `start`. A stretch that is added again is combined.
@@ -48,12 +49,8 @@ class Demodulator:
 
     def decode(self) -> bytes | None:
         """The payload if every CRC passes. Stops at the first block that fails, and keeps those before it."""
-        blocks = self._stream.blocks
-        for index in range(len(self._decoded), blocks.number):
-            if self._information(index).sum() * self._stream.size < blocks.bits - math.sqrt(blocks.bits):
-                return None
-            bits = ldpc.decode(self._llrs[index], self._stream.shifts, MAX_ITERATIONS)
-            data = None if bits is None else blocks.unseal(np.packbits(bits).tobytes())
+        for index in range(len(self._decoded), self._stream.blocks.number):
+            data = self._decode_block(index)
             if data is None:
                 return None
             self._decoded[index] = data
@@ -67,13 +64,29 @@ class Demodulator:
         pending = [self._information(index) for index in range(len(self._decoded), stream.blocks.number)]
         if not pending:
             return 1
-        held = threshold.to_strength(min(pending, key=np.sum))
-        ideal = threshold.steps_needed(graph, levels, 0, np.zeros_like(held)) * stream.symbols_per_step
-        # Finite blocks need more than the prediction, by the same factor as in a first transmission.
-        start = self._end / stream.symbols_per_step
-        missing = threshold.steps_needed(graph, levels, start, held) * stream.symbols_per_step
-        spare = max(fresh - ideal, 0) * (1 if missing > fresh / 1000 else 0.7)
-        return math.ceil(max(missing + spare, fresh * (0.005 + 1.5 / math.sqrt(stream.blocks.bits))))
+        held = min(pending, key=np.sum)[graph.schedule]
+        per_step = stream.symbols_per_step
+        missing = threshold.steps_needed(graph, levels, self._end / per_step, held) * per_step
+        # The prediction is for an infinite block: add what a first transmission needs beyond it.
+        spare = max(fresh - threshold.steps_needed(graph, levels) * per_step, 0)
+        # The reserve doubles with each failure, so that a wrong prediction costs few rounds.
+        reserve = (0.002 + 0.35 / math.sqrt(stream.blocks.bits)) * 2 ** min(len(self._failed_at), 8)
+        return math.ceil(PREDICTION_MARGIN * missing + spare + fresh * min(reserve, 1))
+
+    def _decode_block(self, index: int) -> bytes | None:
+        blocks, shifts, llrs = self._stream.blocks, self._stream.shifts, self._llrs[index]
+        if self._information(index).sum() * self._stream.size < blocks.bits - math.sqrt(blocks.bits):
+            return None
+        beliefs, converged = ldpc.decode(llrs, shifts)
+        # The last errors often lie in the parity alone, but only a 32-bit CRC is safe to try on any guess.
+        plausible = converged or blocks.family == "long"
+        data = blocks.unseal(beliefs.ravel()[: blocks.bits] < 0) if plausible else None
+        if data is None and blocks.bits <= ordered_statistics.MAX_BITS:
+            bits = ordered_statistics.decode(llrs, beliefs, shifts)
+            data = None if bits is None else blocks.unseal(bits)
+        if data is None:
+            self._failed_at.add(self._end)
+        return data
 
     def _information(self, block: int) -> np.ndarray:
         """(columns,): the mean information that a bit of each column has gathered."""

@@ -7,6 +7,7 @@ Inner loops use unsigned indices, which spares numba its test for negative ones 
 import numpy as np
 from numba import njit, uint64
 
+MAX_ITERATIONS = 120
 TILE = 512  # Checks updated at once: a row's working set stays in the first-level cache.
 ONE = np.float32(1)
 ALMOST_ONE = np.float32(1 - 2.0**-21)  # Keeps every message finite.
@@ -100,38 +101,44 @@ def _update_row(
 
 
 @njit(cache=True, nogil=True)
-def _iterate(odds: np.ndarray, own: np.ndarray, shifts: np.ndarray, core_rows: int, limit: int) -> np.ndarray:
-    """Iterate until the core checks hold, and return the core's bits; no bits if they never do."""
+def _core_holds(odds: np.ndarray, shifts: np.ndarray) -> bool:
+    word, syndrome = np.empty(odds.shape, np.uint8), np.zeros(odds.shape[1], np.uint8)
+    for column in range(len(odds)):
+        for z in range(syndrome.size):
+            word[column, z] = odds[column, z] < ONE
+    for row in shifts:
+        _add_row(syndrome, word, row)
+        if syndrome.any():
+            return False
+    return True
+
+
+@njit(cache=True, nogil=True)
+def _iterate(odds: np.ndarray, own: np.ndarray, shifts: np.ndarray, core_rows: int) -> bool:
+    """Iterate until the core checks hold twice running, since the core alone is a weak code."""
     core, size = odds.shape
     ends = np.cumsum((shifts >= 0).sum(axis=1))
     messages = np.ones((ends[-1], size), np.float32)
     scratch = np.empty((2 * core + 1, TILE), np.float32)
-    word = np.empty((core, size), np.uint8)
-    for _ in range(limit):
+    holds = False
+    for _ in range(MAX_ITERATIONS):
         for row in range(len(shifts)):
             _update_row(
                 odds, messages[ends[row - 1] if row else 0 : ends[row]], shifts[row], own[row], scratch
             )
-        for column in range(core):
-            for z in range(size):
-                word[column, z] = odds[column, z] < ONE
-        syndrome = np.zeros(size, np.uint8)
-        for row in range(core_rows):
-            _add_row(syndrome, word, shifts[row])
-            if syndrome.any():
-                break
-        else:
-            return word
-    return word[:0]
+        held, holds = holds, _core_holds(odds, shifts[:core_rows])
+        if held and holds:
+            break
+    return holds
 
 
-def decode(llrs: np.ndarray, shifts: np.ndarray, max_iterations: int) -> np.ndarray | None:
-    """The (info columns, size) bits behind (columns, size) float32 LLRs, or None if no codeword is found."""
+def decode(llrs: np.ndarray, shifts: np.ndarray) -> tuple[np.ndarray, bool]:
+    """From (columns, size) float32 LLRs: the core's final LLRs, and whether they make a codeword."""
     rows, core = shifts.shape
     n_info = len(llrs) - rows
     core_rows = core - n_info
     used = np.flatnonzero((np.arange(rows) < core_rows) | llrs[n_info:].any(axis=1))
-    own = np.tanh(llrs[n_info + used] / 2)
+    odds, own = np.exp(llrs[:core].clip(-50, 50)), np.tanh(llrs[n_info + used] / 2)
     own[:core_rows] = 1
-    word = _iterate(np.exp(llrs[:core].clip(-50, 50)), own, shifts[used], core_rows, max_iterations)
-    return word[:n_info] if word.size else None
+    converged = _iterate(odds, own, shifts[used], core_rows)
+    return np.log(odds), converged

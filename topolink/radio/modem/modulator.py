@@ -14,8 +14,7 @@ class Modulator:
         self._words = np.empty(stream.shape, np.uint8)
         length = stream.blocks.data_bytes
         for index, word in enumerate(self._words):
-            block = stream.blocks.seal(bytes(payload[index * length : (index + 1) * length]))
-            bits = np.unpackbits(np.frombuffer(block, np.uint8))
+            bits = stream.blocks.seal(bytes(payload[index * length : (index + 1) * length]))
             word[:] = ldpc.encode(bits.reshape(-1, stream.size), stream.shifts)
 
     def symbols(self, start: int, count: int) -> np.ndarray:

@@ -73,36 +73,49 @@ def iterations_needed(checks: np.ndarray, strength: np.ndarray, limit: int, tabl
     return np.inf
 
 
-def stream_strength(graph: Protograph, information: np.ndarray, steps: float) -> np.ndarray:
-    """(steps in a pass, levels): the strength that the first `steps` of the stream give each scheduled column.
+def stretch_strength(
+    graph: Protograph, information: np.ndarray, start: float, stop: float, held: np.ndarray | float = 0.0
+) -> np.ndarray:
+    """The strength of each column, laid out like the schedule, after steps `start` to `stop` of the stream.
 
-    `information` is (levels,), the mutual information of each level. Levels rotate from pass to pass.
+    Args:
+        information: (levels,) the mutual information of each level. Levels rotate from pass to pass.
+        held: The information that each column had before, laid out like the schedule.
     """
     length, levels = graph.schedule.shape
-    passes, rest = divmod(steps, length)
-    cycles, turn = divmod(int(passes), levels)
     rotations = to_strength(information)[(np.arange(levels) + np.arange(levels)[:, None]) % levels]
-    before = cycles * rotations.sum(axis=0) + rotations[:turn].sum(axis=0)
-    share = np.clip(rest - np.arange(length), 0, 1)[:, None]
-    share[: graph.head] = min(rest / graph.head, 1)
-    return to_strength(
-        (1 - share) * to_information(before) + share * to_information(before + rotations[turn])
-    )
+
+    def share(turn: int) -> np.ndarray:
+        """(length, 1): how much of each step of one pass lies in the stretch."""
+        ends = np.array([[start], [stop]]) - turn * length
+        sent = np.where(np.arange(length) < graph.head, ends / graph.head, ends - np.arange(length))
+        return np.diff(sent.clip(0, 1), axis=0).T
+
+    # Fresh bits add their information, repeated ones their strength.
+    strength = to_strength(held + share(0) * information)
+    first, last = int(start // length), int(stop // length)
+    cycles, rest = divmod(max(last - first - 1, 0), levels)
+    strength += cycles * rotations.sum(axis=0) + rotations[(first + 1 + np.arange(rest)) % levels].sum(axis=0)
+    for turn in sorted({first, last} - {0}):
+        before, after = to_information(strength), to_information(strength + rotations[turn % levels])
+        strength = to_strength(before + share(turn) * (after - before))
+    return strength
 
 
-def steps_needed(graph: Protograph, information: np.ndarray, start: float, held: np.ndarray) -> float:
-    """Steps after `start` that make the code decode, when its columns already have the strengths `held`."""
-    sent = stream_strength(graph, information, start)
+def steps_needed(
+    graph: Protograph, information: np.ndarray, start: float = 0.0, held: np.ndarray | float = 0.0
+) -> float:
+    """Steps after `start` that make the code decode. The arguments are those of `stretch_strength`."""
+    strength = np.empty(graph.schedule.size)
 
     def decodes(steps: float) -> bool:
-        strength = held.copy()
-        strength[graph.schedule] += np.maximum(stream_strength(graph, information, start + steps) - sent, 0)
+        strength[graph.schedule] = stretch_strength(graph, information, start, start + steps, held)
         return iterations_needed(graph.checks, strength, graph.iterations, capacity_table()[2]) < np.inf
 
     low, high = 0.0, float(graph.head)
     while not decodes(high):
         low, high = high, 2 * high
-    while high - low > (start + high) / 4000:
+    while high - low > (graph.head + high) / 8000:
         middle = (low + high) / 2
         low, high = (low, middle) if decodes(middle) else (middle, high)
     return high
