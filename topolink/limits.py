@@ -1,0 +1,24 @@
+"""Every limit of the link, in one place."""
+
+MAX_PIXELS = 64_000_000
+MAX_SIDE = 16_384
+MAX_UPLOAD_BYTES = 200_000_000
+MAX_ROUNDS = 32
+MAX_RATIO = 8
+MAX_BURST_SYMBOLS = 100_000_000
+SNR_RANGE_DB = (-40, 120)
+TARGET_RANGE_DB = (5, 60)
+MAX_TRANSFERS = 8  # at once, in each service
+RESULT_LIFETIME_S = 600
+MAX_RESULTS = 256
+MAX_RESULT_BYTES = 400_000_000
+TRANSFER_TIMEOUT_S = 600
+
+
+def check_image_size(height: int, width: int) -> None:
+    if min(height, width) < 1:
+        raise ValueError(f"an image needs at least one pixel, got {width}x{height}")
+    if height * width > MAX_PIXELS:
+        raise ValueError(f"{width}x{height} is above the limit of {MAX_PIXELS // 10**6} megapixels")
+    if max(height, width) > MAX_SIDE:
+        raise ValueError(f"{width}x{height} is above the limit of {MAX_SIDE:,} pixels a side")
