@@ -1,0 +1,141 @@
+"""The default codec's two ends, as the link sees them."""
+
+import json
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from topolink import quality
+from topolink.codecs.base import Draft, Goal, Reconstruction, Stretch
+from topolink.models import Model
+from topolink.radio.outlook import Outlook
+
+from . import levels, refine, transform
+from .networks import TiledNetwork
+from .plan import Aim, Planner
+from .schedule import Assignment, Schedule
+
+GAINS_FILE = "gains.json"
+_ROUNDING_MSE = 1 / 12
+_ANALOG_PILOT_BOOST = 3  # without a skeleton, a wrong gain scales the whole picture
+
+
+class DefaultCodec:
+    """Either network may be set to None, to see what it adds."""
+
+    exact = False
+
+    def __init__(self, model: Model, hybrid: bool = True) -> None:
+        self.planner, self.hybrid = model.once(_planner), hybrid
+        self.gains_db = model.once(_gains_db)
+        self.encoder_network: refine.Network | None = TiledNetwork(model, "encoder")
+        self.decoder_network: refine.Network | None = TiledNetwork(model, "decoder")
+
+    def encoder(self, image: np.ndarray) -> "DefaultEncoder":
+        return DefaultEncoder(self, image)
+
+    def decoder(self, bits: bytes, height: int, width: int) -> "DefaultDecoder":
+        return DefaultDecoder(self, bits, height, width)
+
+
+class DefaultEncoder:
+    def __init__(self, codec: DefaultCodec, image: np.ndarray) -> None:
+        self._codec, self._image = codec, image
+        self._size = math.prod(transform.grid(*image.shape[:2])) * transform.COEFFICIENTS
+
+    def plan(self, outlook: Outlook, goal: Goal) -> Draft:
+        hybrid = self._codec.hybrid and goal.feedback
+        self._gain_db = self._codec.gains_db["hybrid" if hybrid else "analog"]
+        distortion = None if goal.psnr_db is None else self._distortion(goal.psnr_db)
+        self._plan = plan = self._codec.planner.plan(
+            self._image[None], outlook, Aim(goal.symbols, distortion, hybrid)
+        )
+        self._schedule, self._started = Schedule(plan.base.levels, plan.residual), False
+        analog = max(0, goal.symbols - outlook.symbols_for(len(plan.bits)))
+        if goal.psnr_db is not None:
+            analog = self.symbols_for(goal.psnr_db, outlook, analog)
+        surprise_db = self._schedule.groups.surprise_db(analog, outlook.analog_snr)
+        return Draft(plan.bits, analog, 1 if hybrid else _ANALOG_PILOT_BOOST, surprise_db)
+
+    def forecast_db(self) -> float:
+        mse = self._schedule.groups.distortion(0, 1.0) / self._size
+        return quality.psnr_of(rounded(mse / 10 ** (self._gain_db / 10)))
+
+    def symbols_for(self, psnr_db: float, outlook: Outlook, most: int) -> int:
+        return self._schedule.groups.symbols_for(self._distortion(psnr_db), outlook.analog_snr, most)
+
+    def analog(self, count: int, snr_db: int) -> np.ndarray:
+        sent, values, base = self._schedule.next(count, snr_db), self._plan.residual, self._plan.base
+        if self._codec.encoder_network and not self._started:  # later bursts mend what this one leaves
+            precision = np.zeros_like(values)
+            precision.ravel()[sent.where] = np.square(sent.amplitude) * levels.linear_snr(snr_db)
+            values = refine.latent(
+                self._codec.encoder_network, base.skeleton, values, levels.variances(base.levels), precision
+            )
+        self._started = True
+        samples = np.zeros(2 * count, np.float32)
+        samples[: len(sent.where)] = values.ravel()[sent.where] * sent.amplitude * math.sqrt(0.5)
+        return samples.view(np.complex64)
+
+    def _distortion(self, psnr_db: float) -> float:
+        """The linear code's summed squared error at which the finished picture has this PSNR."""
+        mse = quality.mse_of(psnr_db)
+        return max(mse - _ROUNDING_MSE, mse / 2) * 10 ** (self._gain_db / 10) * self._size
+
+
+class DefaultDecoder:
+    def __init__(self, codec: DefaultCodec, bits: bytes, height: int, width: int) -> None:
+        self._network, self._shape = codec.decoder_network, (height, width)
+        self._base = codec.planner.read(bits, height, width)
+        self._schedule = Schedule(self._base.levels)
+        self._assignments: list[Assignment] = []
+
+    def decode(self, stretches: Sequence[Stretch]) -> Reconstruction:
+        base = self._base
+        total, precision = np.zeros_like(base.skeleton), np.zeros_like(base.skeleton)
+        spent = np.zeros(base.levels.shape[1:3])
+        for stretch in stretches:
+            if stretch.index == len(self._assignments):
+                self._assignments.append(self._schedule.next(len(stretch.symbols), stretch.scheduled_snr_db))
+            sent = self._assignments[stretch.index]
+            weight = stretch.snr.repeat(2)[: len(sent.where)] * sent.amplitude
+            total.ravel()[sent.where] += (
+                weight * stretch.symbols.view(np.float32)[: len(weight)] * math.sqrt(2)
+            )
+            precision.ravel()[sent.where] += weight * sent.amplitude
+            spent += (
+                np.bincount(sent.where // transform.COEFFICIENTS, minlength=spent.size).reshape(spent.shape)
+                / 2
+            )
+
+        variance = levels.variances(base.levels)
+        value, error = refine.estimate(total, variance, precision)
+        del total, precision
+        linear = planes = transform.synthesise(base.skeleton + value)
+        if self._network:
+            planes = linear + transform.synthesise(
+                refine.correction(self._network, linear, value, variance, error)
+            )
+
+        def picture(of: np.ndarray) -> np.ndarray:
+            return transform.to_images(of, base.means, *self._shape)[0]
+
+        correction_mse = float(np.square(planes - linear).mean())
+        return Reconstruction(
+            picture(planes), lambda: picture(linear), rounded(float(error.mean())), correction_mse, spent
+        )
+
+
+def rounded(mse: float) -> float:
+    """Roughly what an error becomes once pixels are rounded to whole numbers."""
+    return mse + min(mse, _ROUNDING_MSE)
+
+
+def _planner(model: Model) -> Planner:
+    return Planner(model.tables("tables"))
+
+
+def _gains_db(model: Model) -> dict[str, float]:
+    """What the networks typically add to the linear code, by form."""
+    return json.loads(model.read(GAINS_FILE))

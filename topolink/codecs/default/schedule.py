@@ -1,0 +1,130 @@
+"""The scheduler: which coefficients the next analog symbols carry, and at what power.
+
+A coefficient of deviation s and error e is worth sending when e > s w, for a water level w. It then
+gets the power that brings its error down to s w, and gains (e - s w)^2 / e net of that power. A burst
+takes the largest gains, new and repeated coefficients alike. Both ends run this on the same inputs,
+with correctly rounded operations in a fixed order, so they agree on any machine.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+import numba
+import numpy as np
+
+from . import levels
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """The i-th real number of a burst is `amplitude[i]` times coefficient `where[i]`; any more are zero."""
+
+    where: np.ndarray
+    amplitude: np.ndarray
+
+
+@numba.njit(cache=True, nogil=True)
+def allocate(
+    variance: np.ndarray, error: np.ndarray, count: np.ndarray, symbols: int, snr: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Share a burst among groups of like coefficients: how many of each are sent, and their error after."""
+    deviation, taken, water = np.sqrt(variance), np.zeros(len(count)), 0.0
+    for _ in range(8 if symbols else 0):
+        surplus = np.maximum(error - deviation * water, 0.0)
+        room, weight, held = 2.0 * symbols, 0.0, 2.0 * symbols * snr
+        for group in np.argsort(-surplus * surplus / error, kind="mergesort"):
+            taken[group] = min(count[group], room) if surplus[group] > 0 else 0.0
+            room -= taken[group]
+            weight += taken[group] * deviation[group]
+            held += taken[group] * variance[group] / error[group]
+        water = weight / held
+    after = deviation * water
+    return np.where(after < error, taken, 0.0), np.minimum(after, error)
+
+
+@dataclass
+class Groups:
+    """Coefficients that share a variance and an expected error."""
+
+    variance: np.ndarray
+    error: np.ndarray
+    count: np.ndarray
+    excess: np.ndarray  # true energy over modelled energy, less 1; known to the transmitter alone
+
+    @classmethod
+    def unsent(cls, count: np.ndarray, energy: np.ndarray | None = None) -> "Groups":
+        """One group for each level that has coefficients."""
+        present = count > 0
+        variance, count = levels.VARIANCE[present], count[present].astype(float)
+        excess = np.zeros(len(count)) if energy is None else energy[present] / (count * variance) - 1
+        return cls(variance, variance.copy(), count, excess)
+
+    def distortion(self, symbols: int, snr: float) -> float:
+        """The summed squared error that a linear receiver would be left with after a further burst."""
+        taken, after = allocate(self.variance, self.error, self.count, symbols, snr)
+        now, then = (error * (1 + self.excess * error / self.variance) for error in (self.error, after))
+        return float((self.count - taken) @ now + taken @ then)
+
+    def surprise_db(self, symbols: int, snr: float) -> float:
+        """By how much the distortion after a further burst will lie below what the variances promise."""
+        modelled = replace(self, excess=0 * self.excess).distortion(symbols, snr)
+        return 10 * math.log10(modelled / max(self.distortion(symbols, snr), 1e-6 * modelled))
+
+    def symbols_for(self, distortion: float, snr: float, most: int) -> int:
+        """The shortest burst, to half a percent, that reaches the distortion; `most` if none does."""
+        low, high = 0, most
+        if self.distortion(0, snr) <= distortion:
+            return 0
+        while high - low > max(1, low // 200):
+            middle = max(low + 1, math.isqrt((low + 1) * high))
+            low, high = (low, middle) if self.distortion(middle, snr) <= distortion else (middle, high)
+        return high
+
+
+class Schedule:
+    """The state that both ends keep in step, burst by burst."""
+
+    def __init__(self, coefficient_levels: np.ndarray, values: np.ndarray | None = None) -> None:
+        flat = coefficient_levels.ravel()
+        count, energy = _tally(flat, np.zeros(0, np.float32) if values is None else values.ravel())
+        self.groups = Groups.unsent(count, None if values is None else energy)
+        self._group = (np.cumsum(count > 0) - 1).astype(np.uint16)[flat]
+
+    def next(self, symbols: int, snr_db: int) -> Assignment:
+        groups, snr = self.groups, levels.linear_snr(snr_db)
+        taken, after = allocate(groups.variance, groups.error, groups.count, symbols, snr)
+        for group in np.flatnonzero((taken > 0) & (taken < groups.count)):
+            self._split(group, int(groups.count[group] - taken[group]))
+            taken, after = np.append(taken, 0), np.append(after, groups.error[group])
+        amplitude = np.sqrt((1 / after - 1 / groups.error) / snr).astype(np.float32)
+        groups.error = np.where(taken > 0, after, groups.error)
+        where = _scatter(np.flatnonzero((taken > 0)[self._group]))
+        return Assignment(where, amplitude[self._group[where]])
+
+    def _split(self, group: int, leaving: int) -> None:
+        """Move some of a group's coefficients, evenly spread over the image, to a new group."""
+        groups, members = self.groups, np.flatnonzero(self._group == group)
+        self._group[members[np.arange(leaving) * len(members) // leaving]] = len(groups.count)
+        groups.variance, groups.error, groups.excess = (
+            np.append(column, column[group]) for column in (groups.variance, groups.error, groups.excess)
+        )
+        groups.count = np.append(groups.count, leaving)
+        groups.count[group] -= leaving
+
+
+def _scatter(where: np.ndarray) -> np.ndarray:
+    """Reorder positions so that any run of them, such as a faded slot, is spread over the image."""
+    stride = len(where) * 618 // 1000 + 1
+    while math.gcd(stride, len(where)) > 1:
+        stride += 1
+    return where[np.arange(len(where)) * stride % max(1, len(where))]
+
+
+@numba.njit(cache=True, nogil=True)
+def _tally(flat_levels: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    count, energy = np.zeros(256), np.zeros(256)
+    for level in flat_levels:
+        count[level] += 1
+    for index in range(len(values)):
+        energy[flat_levels[index]] += values[index] ** 2
+    return count, energy

@@ -1,0 +1,137 @@
+"""A model is a folder: a manifest with a hash for each file, ONNX graphs and tables."""
+
+import hashlib
+import json
+import logging
+import os
+import threading
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from safetensors.numpy import load as load_tables
+
+from topolink.files import write_whole
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+SHIPPED = Path(__file__).parent / "default"
+_DEVICES = ("auto", "cpu", "cuda")
+
+logger = logging.getLogger(__name__)
+T = TypeVar("T")
+
+
+class Model:
+    def __init__(self, folder: Path) -> None:
+        self.folder, self._manifest = folder, _read_manifest(folder)
+        self.name = f"{self._manifest['name']}@{self._manifest['hash'][:12]}"
+        self._built: dict[tuple, Any] = {}
+        self._lock = threading.RLock()
+
+    @property
+    def file_names(self) -> list[str]:
+        return list(self._manifest["files"])
+
+    def read(self, name: str) -> bytes:
+        if name not in self._manifest["files"]:
+            raise ValueError(f"the model in {self.folder} has no {name}")
+        data = (self.folder / name).read_bytes()
+        if _digest(data) != self._manifest["files"][name]:
+            raise ValueError(f"{self.folder / name} is damaged: it does not match the hash in {MANIFEST}")
+        return data
+
+    def tables(self, name: str) -> dict[str, np.ndarray]:
+        return load_tables(self.read(f"{name}.safetensors"))
+
+    def once(self, build: Callable[..., T], *arguments: str) -> T:
+        """`build(self, *arguments)`, made on first use and then shared by all transfers."""
+        with self._lock:
+            if (build, *arguments) not in self._built:
+                self._built[build, *arguments] = build(self, *arguments)
+            return self._built[build, *arguments]
+
+    def run(self, graph: str, *inputs: np.ndarray) -> list[np.ndarray]:
+        session = self.once(_open_session, graph)
+        return session.run(
+            None, {port.name: value for port, value in zip(session.get_inputs(), inputs, strict=True)}
+        )
+
+
+def load(folder: str | os.PathLike[str] | None = None) -> Model:
+    """The model in `folder`, else the one that TOPOLINK_MODEL names, else the shipped one."""
+    path = Path(folder or os.environ.get("TOPOLINK_MODEL") or SHIPPED).resolve()
+    return _load(path, _read_manifest(path)["hash"])
+
+
+def write(folder: Path, files: Mapping[str, bytes], name: str | None = None) -> Model:
+    """Add files to a model folder, or replace them. The manifest is written last."""
+    folder.mkdir(parents=True, exist_ok=True)
+    before: dict[str, Any] = {"name": folder.resolve().name, "files": {}}
+    if (folder / MANIFEST).exists():
+        before = _read_manifest(folder)
+    for file_name, data in files.items():
+        write_whole(folder / file_name, data)
+    hashes = dict(
+        sorted((before["files"] | {file_name: _digest(data) for file_name, data in files.items()}).items())
+    )
+    manifest = {
+        "format": FORMAT,
+        "name": name or before["name"],
+        "hash": _digest(json.dumps(hashes).encode()),
+        "files": hashes,
+    }
+    write_whole(folder / MANIFEST, json.dumps(manifest, indent=2).encode() + b"\n")
+    return load(folder)
+
+
+def providers() -> list[str]:
+    """ONNX Runtime's providers for TOPOLINK_DEVICE: auto (CUDA when it is there), cpu or cuda."""
+    import onnxruntime
+
+    device = os.environ.get("TOPOLINK_DEVICE") or "auto"
+    if device not in _DEVICES:
+        raise ValueError(f"TOPOLINK_DEVICE must be one of {', '.join(_DEVICES)}, got {device!r}")
+    cuda = device != "cpu" and "CUDAExecutionProvider" in onnxruntime.get_available_providers()
+    return ["CUDAExecutionProvider"] * cuda + ["CPUExecutionProvider"]
+
+
+@lru_cache(maxsize=4)
+def _load(folder: Path, _hash: str) -> Model:
+    return Model(folder)
+
+
+def _read_manifest(folder: Path) -> dict[str, Any]:
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        version, _ = manifest["format"], (manifest["name"], manifest["hash"], manifest["files"])
+    except (FileNotFoundError, NotADirectoryError):
+        raise FileNotFoundError(f"{folder} is not a model folder: it has no {MANIFEST}") from None
+    except (ValueError, KeyError, TypeError):
+        raise ValueError(f"{folder / MANIFEST} is not a topolink manifest") from None
+    if version != FORMAT:
+        raise ValueError(f"the model in {folder} has format {version}; this release reads format {FORMAT}")
+    return manifest
+
+
+def _open_session(model: Model, graph: str) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # other stages need the cores
+    options.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS") or 0)
+    options.enable_mem_pattern = False  # sizes differ from image to image
+    session = onnxruntime.InferenceSession(model.read(f"{graph}.onnx"), options, providers=providers())
+    provider = session.get_providers()[0]
+    if os.environ.get("TOPOLINK_DEVICE") == "cuda" and provider != "CUDAExecutionProvider":
+        raise OSError(
+            "TOPOLINK_DEVICE is cuda, but ONNX Runtime has no working CUDA: install onnxruntime-gpu"
+        )
+    logger.info("%s of %s runs on %s", graph, model.name, provider)
+    return session
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
