@@ -1,0 +1,29 @@
+"""A round's record, with its verdict in words."""
+
+from topolink.messages import Feedback, Frame, Round
+
+
+def record(frame: Frame, channel_uses: int, feedback: Feedback, target_psnr: float | None) -> Round:
+    return Round(
+        index=frame.round_index,
+        ack=feedback.ack,
+        reason=_reason(frame, feedback, target_psnr),
+        channel_uses=channel_uses,
+        pilots=channel_uses - frame.digital - frame.analog,
+        digital=frame.digital,
+        analog=frame.analog,
+        measured_snr_db=feedback.snr_db,
+        estimate=feedback.estimate,
+    )
+
+
+def _reason(frame: Frame, feedback: Feedback, target_psnr: float | None) -> str:
+    if not frame.message_bytes:
+        return f"pilots measure {feedback.snr_db:.1f} dB"
+    if not feedback.bits_decoded:
+        return "the bits failed their CRC"
+    if feedback.estimate is None:
+        return "all that was planned has arrived" if feedback.ack else "the bits arrived; more follows"
+    if feedback.ack:
+        return f"at least {feedback.estimate.low_db:.2f} dB, which meets {target_psnr:g}"
+    return f"may be {feedback.estimate.low_db:.2f} dB, short of {target_psnr:g}"

@@ -1,0 +1,113 @@
+"""What passes between transmitter, channel and receiver, in process and over gRPC alike.
+
+Only `Burst.symbols` is charged as channel uses. The rest is set-up, framing and feedback: a few
+numbers each, free and without error.
+"""
+
+import math
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from . import limits
+from .radio.outlook import Outlook
+from .settings import Settings
+
+_HEADER_BYTES, _HEADER_TRIES, _LEAST_CAP = 40, 4, 1024
+
+
+@dataclass(frozen=True)
+class Setup:
+    """Link set-up, before the first burst."""
+
+    transfer_id: str
+    model: str
+    height: int
+    width: int
+    settings: Settings
+    watched: bool = False  # someone looks at every round, so the receiver draws each one
+
+    def __post_init__(self) -> None:
+        limits.check_image_size(self.height, self.width)
+        if not re.fullmatch(r"[\w-]{0,64}", self.transfer_id, re.ASCII):
+            raise ValueError("a transfer id has at most 64 letters, digits and dashes")
+
+    @property
+    def size(self) -> int:
+        """The source values that a ratio refers to."""
+        return 3 * self.height * self.width
+
+    @property
+    def budget(self) -> int:
+        """The channel uses that all rounds together may take."""
+        settings = self.settings
+        if ratio := settings.ratio or settings.max_ratio:
+            return math.floor(ratio * self.size + 1e-6)
+        header = Outlook(settings.expected_snr_db, settings.fading).symbols_for(_HEADER_BYTES)
+        return max(self.size, _HEADER_TRIES * header, _LEAST_CAP)
+
+
+@dataclass(frozen=True)
+class Frame:
+    """How a burst is laid out. Between its pilots come the digital symbols, then the analog ones."""
+
+    round_index: int
+    pilots: int  # at the start of each slot whose gain is estimated; otherwise of the burst
+    message_bytes: int = 0  # length of the whole digital message
+    order: int = 0  # bits per QAM symbol
+    digital_start: int = 0  # place in the modem's stream
+    digital: int = 0
+    analog_index: int = 0  # which analog stretch this is; a repeat has the index of its original
+    analog_snr_db: int = 0  # the SNR that the stretch was scheduled for
+    analog: int = 0
+    complete: bool = False  # all that was planned has now been sent, and awaits a verdict
+
+
+@dataclass(frozen=True)
+class ChannelState:
+    """Perfect CSI, which the channel attaches to a burst if the settings ask for it."""
+
+    gains: np.ndarray  # (slots,) complex64
+    noise_power: float
+
+
+@dataclass(frozen=True)
+class Burst:
+    frame: Frame
+    symbols: np.ndarray  # (n,) complex64, mean power 1 when sent
+    state: ChannelState | None = None
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A detector's guess at the PSNR, in dB. An ACK needs `low` to meet the target."""
+
+    psnr_db: float
+    low_db: float
+    high_db: float
+
+
+@dataclass(frozen=True)
+class Feedback:
+    ack: bool
+    snr_db: float  # as the receiver measures it, before fading
+    bits_decoded: bool = False
+    parity_wanted: int = 0  # further digital symbols, if the CRC failed
+    estimate: Estimate | None = None
+    channel_uses: int = 0  # the channel's meter reading, all rounds so far
+
+
+@dataclass(frozen=True)
+class Round:
+    """The record of one round. Its three kinds of symbol add up to its `channel_uses`."""
+
+    index: int
+    ack: bool
+    reason: str
+    channel_uses: int
+    pilots: int
+    digital: int
+    analog: int
+    measured_snr_db: float
+    estimate: Estimate | None
