@@ -1,6 +1,12 @@
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+
+from channel_service import service as channel_service
+from rx_service import service as rx_service
+from topolink import models
+from tx_service import service as tx_service
 
 
 @pytest.fixture(scope="session")
@@ -10,3 +16,16 @@ def shared():
     if not folder.is_dir():
         pytest.skip("needs the reference data in ../shared")
     return folder
+
+
+@pytest.fixture(scope="session")
+def services():
+    """Real transmitter, channel and receiver servers on loopback, as their HOST:PORT addresses."""
+    model, host = models.load(), "127.0.0.1"
+    receiver = rx_service.start(model, host, 0)
+    channel = channel_service.start(host, 0, f"{host}:{receiver.port}")
+    transmitter = tx_service.start(model, host, 0, f"{host}:{channel.port}", f":{receiver.port}")
+    running = {"transmitter": transmitter, "channel": channel, "receiver": receiver}
+    yield SimpleNamespace(**{name: f"{host}:{service.port}" for name, service in running.items()})
+    for service in running.values():
+        service.stop()

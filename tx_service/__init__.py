@@ -1,0 +1,1 @@
+"""The transmitter as a gRPC service."""

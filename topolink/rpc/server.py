@@ -1,0 +1,118 @@
+"""What the three services share: health, reflection, limits, statuses and shutdown."""
+
+import logging
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import grpc
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+
+from topolink import limits
+
+from . import metrics
+from .calls import EXPLAINED, ServiceError
+
+_THREADS = 8 * limits.MAX_TRANSFERS
+_DRAIN_S = 20
+_OPTIONS = {
+    "grpc.so_reuseport": 0,  # a port in use is an error, not a second listener
+    "grpc.http2.min_ping_interval_without_data_ms": 1000,
+    "grpc.keepalive_time_ms": 10_000,
+    "grpc.keepalive_timeout_ms": 10_000,
+}
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Service:
+    """A running gRPC server."""
+
+    server: grpc.Server
+    health: health.HealthServicer
+    port: int
+
+    def stop(self, grace_s: float = 0) -> None:
+        self.health.enter_graceful_shutdown()
+        self.server.stop(grace_s).wait()
+
+    def run_until_signalled(self) -> None:
+        """Serve until SIGINT or SIGTERM, then let the transfers under way finish."""
+        signalled = threading.Event()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: signalled.set())
+        while not signalled.wait(1):
+            pass
+        self.stop(_DRAIN_S)
+
+
+def start(
+    name: str, register: Callable[[Any, grpc.Server], None], servicer: Any, host: str, port: int
+) -> Service:
+    """Serve `topolink.rpc.v1.<name>`; port 0 takes a free one."""
+    server = grpc.server(
+        ThreadPoolExecutor(_THREADS), options=list(_OPTIONS.items()), maximum_concurrent_rpcs=_THREADS
+    )
+    register(servicer, server)
+    checker, full_name = health.HealthServicer(), f"topolink.rpc.v1.{name}"
+    checker.set(full_name, health_pb2.HealthCheckResponse.SERVING)
+    health_pb2_grpc.add_HealthServicer_to_server(checker, server)
+    reflection.enable_server_reflection([full_name, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
+    try:
+        port = server.add_insecure_port(f"{host}:{port}")
+    except RuntimeError:
+        raise OSError(
+            f"cannot listen on {host}:{port}: the port is in use, or the address is not this machine's"
+        ) from None
+    server.start()
+    logger.info("%s listens on %s:%d", name, host, port)
+    return Service(server, checker, port)
+
+
+@contextmanager
+def statuses(context: grpc.ServicerContext) -> Iterator[None]:
+    """Turn the library's errors into fitting gRPC statuses."""
+    try:
+        yield
+    except (ValueError, ServiceError) as error:
+        logger.warning("%s", error)
+        context.set_trailing_metadata(((EXPLAINED, "1"),))
+        context.abort(getattr(error, "code", grpc.StatusCode.INVALID_ARGUMENT), str(error))
+    except grpc.RpcError:  # raised by the request stream when the caller has left
+        logger.info("the caller left")
+
+
+class Seats:
+    """Admits a limited number of transfers at once."""
+
+    def __init__(self, name: str) -> None:
+        self._name, self._free = name, threading.BoundedSemaphore(limits.MAX_TRANSFERS)
+
+    @contextmanager
+    def take(self) -> Iterator[None]:
+        if not self._free.acquire(blocking=False):
+            metrics.TRANSFERS.labels(self._name, "refused").inc()
+            message = f"the {self._name} is at its limit of {limits.MAX_TRANSFERS} transfers at once"
+            raise ServiceError(grpc.StatusCode.RESOURCE_EXHAUSTED, message)
+        outcome = "broken"
+        try:
+            with metrics.UNDER_WAY.labels(self._name).track_inprogress():
+                yield
+            outcome = "finished"
+        finally:
+            metrics.TRANSFERS.labels(self._name, outcome).inc()
+            self._free.release()
+
+
+def first_part(requests: Iterator[Any], part: str) -> Any:
+    """The part that a request stream must start with."""
+    request = next(requests, None)
+    if request is None or not request.HasField(part):
+        raise ValueError(f"a transfer must start with its {part}")
+    return getattr(request, part)

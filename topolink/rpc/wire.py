@@ -1,0 +1,83 @@
+"""The library's messages as protobuf messages, and back."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, fields
+from typing import Any, TypeVar
+
+import numpy as np
+
+from topolink import limits
+from topolink.messages import Burst, ChannelState, Estimate, Feedback, Frame, Round, Setup
+from topolink.settings import Settings
+
+from .v1 import link_pb2
+
+CHUNK_BYTES = 1 << 20
+_SAMPLE = np.dtype("<c8")
+
+T = TypeVar("T")
+
+
+def pack(kind: type[T], record: Any) -> T:
+    """A dataclass as the protobuf message with the same fields."""
+    return kind(**asdict(record))
+
+
+def given(message: Any) -> dict[str, Any]:
+    """The fields that a message sets."""
+    return {field.name: value for field, value in message.ListFields()}
+
+
+def read_setup(message: link_pb2.Setup) -> Setup:
+    return _unpack(Setup, message, settings=Settings(**given(message.settings)))
+
+
+def read_feedback(message: link_pb2.Feedback) -> Feedback:
+    return _unpack(Feedback, message, estimate=_estimate(message))
+
+
+def read_round(message: Any) -> Round:
+    return _unpack(Round, message, estimate=_estimate(message))
+
+
+def pieces(data: bytes) -> Iterator[bytes]:
+    """At least one piece, each far below gRPC's limit on a message."""
+    return (data[start : start + CHUNK_BYTES] for start in range(0, len(data) or 1, CHUNK_BYTES))
+
+
+def burst_chunks(burst: Burst) -> Iterator[link_pb2.BurstChunk]:
+    head: dict[str, Any] = {"frame": asdict(burst.frame), "symbol_count": len(burst.symbols)}
+    samples = burst.symbols
+    if burst.state:
+        head |= {"gain_count": len(burst.state.gains), "noise_power": burst.state.noise_power}
+        samples = np.concatenate([samples, burst.state.gains])
+    for piece in pieces(samples.astype(_SAMPLE, copy=False).tobytes()):
+        yield link_pb2.BurstChunk(data=piece, **head)
+        head = {}
+
+
+def read_bursts(requests: Iterator[Any], budget: int) -> Iterator[Burst]:
+    """Whole bursts from requests that hold chunks. Memory grows only with the bytes that really arrive."""
+    for request in requests:
+        head, most = request.chunk, min(budget, limits.MAX_BURST_SYMBOLS)
+        if not head.HasField("frame"):
+            raise ValueError("bad burst: its first chunk has no frame")
+        if head.symbol_count > most or head.gain_count > head.symbol_count:
+            raise ValueError(f"bad burst: its head claims more symbols than the limit of {most:,}")
+        data, size = bytearray(head.data), (head.symbol_count + head.gain_count) * _SAMPLE.itemsize
+        while len(data) < size and (more := next(requests, None)) and not more.chunk.HasField("frame"):
+            data += more.chunk.data
+        if len(data) != size:
+            raise ValueError(f"bad burst: it has {len(data):,} bytes where its head says {size:,}")
+        symbols, gains = np.split(np.frombuffer(data, _SAMPLE), [head.symbol_count])
+        yield Burst(
+            _unpack(Frame, head.frame), symbols, ChannelState(gains, head.noise_power) if len(gains) else None
+        )
+
+
+def _estimate(message: Any) -> Estimate | None:
+    return _unpack(Estimate, message.estimate) if message.HasField("estimate") else None
+
+
+def _unpack(kind: Any, message: Any, **nested: Any) -> Any:
+    return kind(**{field.name: getattr(message, field.name) for field in fields(kind)} | nested)
