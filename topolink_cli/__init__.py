@@ -1,0 +1,1 @@
+"""The `topolink` command."""

@@ -1,0 +1,47 @@
+"""The `topolink` command. Each command imports what it needs when it runs, so that help is instant."""
+
+from collections.abc import Sequence
+
+import typer
+
+from . import send, serve, train, up
+
+_EXTRAS = {
+    "torch": "train",
+    "onnx": "train",
+    "onnxscript": "train",
+    "matplotlib": "evaluate",
+    "pytorch_msssim": "evaluate",
+}
+
+app = typer.Typer(
+    help="Images over a noisy radio channel, with a learned codec and HARQ.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
+app.command()(send.send)
+app.command()(up.up)
+app.add_typer(serve.app, name="serve")
+app.command()(train.train)
+app.command()(train.export)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command; whatever a user can get wrong ends as one line and a status above 0."""
+    try:
+        return app(arguments, "topolink", standalone_mode=False) or 0
+    except typer.TyperException as error:
+        return _fail(error.format_message(), error.exit_code)
+    except ModuleNotFoundError as error:
+        if error.name not in _EXTRAS:
+            raise
+        return _fail(f"this command needs {error.name}: pip install '.[{_EXTRAS[error.name]}]'")
+    except (ValueError, OSError) as error:
+        return _fail(str(error))
+
+
+def _fail(message: str, status: int = 1) -> int:
+    if message:
+        typer.echo(f"topolink: {' '.join(message.split())}", err=True)
+    return status

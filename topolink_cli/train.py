@@ -1,0 +1,54 @@
+"""`topolink train` and `topolink export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+DEFAULT_RUN = Path("runs/default")
+
+
+def train(
+    folder: Annotated[Path, typer.Argument(help="A folder of images, searched with its subfolders.")],
+    out: Annotated[
+        Path, typer.Option("--out", "-o", help="The run's folder. A run that is there resumes.")
+    ] = DEFAULT_RUN,
+    minutes: Annotated[
+        float, typer.Option(help="Training time in all; the learning rate falls to 0 over it.")
+    ] = 30,
+    val: Annotated[
+        Path | None, typer.Option(help="Images to validate on; by default a few are held out.")
+    ] = None,
+    tiles: Annotated[
+        str | None, typer.Option(metavar="GLOB", help="Files to cut into 32x32 thumbnails for the mix.")
+    ] = None,
+    start: Annotated[
+        Path | None, typer.Option("--from", help="The model to continue from; by default the shipped one.")
+    ] = None,
+    scratch: Annotated[
+        bool, typer.Option("--scratch", help="Fit new tables, and start the networks from nothing.")
+    ] = False,
+    learning_rate: Annotated[float, typer.Option(help="At the start of the run.")] = 2e-3,
+    seed: Annotated[int, typer.Option(min=0)] = 0,
+) -> None:
+    """Train the default codec, on CUDA if it is there."""
+    from trainer.run import Recipe, train_run
+
+    train_run(out, Recipe(folder, val, tiles, minutes, learning_rate, seed), start, scratch)
+    typer.echo(f"Trained. Make a model of it with: topolink export {out}")
+
+
+def export(
+    run: Annotated[Path, typer.Argument(help="A run's folder.")] = DEFAULT_RUN,
+    out: Annotated[
+        Path | None, typer.Option("--out", "-o", help="The model folder to write; by default RUN/model.")
+    ] = None,
+    transfers: Annotated[
+        int, typer.Option(min=20, help="Simulated transfers that the decision networks learn from.")
+    ] = 4000,
+) -> None:
+    """Write a run as ONNX, checked against PyTorch, and refit all that depends on the codec."""
+    from trainer.run import export_run
+
+    model = export_run(run, out or run / "model", transfers)
+    typer.echo(f"Wrote {model.name}. Use it with: topolink send IMAGE --model {out or run / 'model'}")

@@ -1,0 +1,101 @@
+"""Transmissions to learn from: the real planner and scheduler, and a differentiable channel."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from topolink.codecs.default import levels, refine, transform
+from topolink.codecs.default.plan import Aim, Planner
+from topolink.codecs.default.schedule import Schedule
+from topolink.radio.outlook import Outlook
+
+
+@dataclass(frozen=True)
+class Conditions:
+    ratio: float = 1 / 16
+    snr_db: float = 10.0
+    hybrid: bool = True
+    fading: bool = False
+    surprise_db: float = 0.0  # the true SNR less the expected one
+    top_up: float = 0.0  # the share of the analog symbols that a second burst brings
+
+    @classmethod
+    def draw(cls, rng: np.random.Generator, thumbnails: bool) -> "Conditions":
+        ratios = (1 / 16, 1 / 3, 1) if thumbnails else (1 / 110, 1 / 18, 1 / 2)
+        return cls(
+            ratio=math.exp(rng.triangular(*np.log(ratios))),
+            snr_db=rng.triangular(-6, 7, 26),
+            hybrid=rng.random() < 0.75,
+            fading=rng.random() < 0.15,
+            surprise_db=rng.uniform(-8, 4) * (rng.random() < 0.08),
+            top_up=rng.uniform(0.02, 0.5) * (rng.random() < 0.12),
+        )
+
+
+@dataclass(frozen=True)
+class Episode:
+    """Tensors are (n, h, w, 768). Precisions hold for a burst that needs no scaling to reach power 1."""
+
+    skeleton: Tensor
+    residual: Tensor
+    variance: Tensor
+    power: Tensor  # each squared value's share of the first burst's power
+    planned: Tensor  # the precision that the transmitter expects of the first burst
+    first: Tensor  # the precision that it really brings
+    later: Tensor  # and that of the second burst
+    noise: Tensor
+
+
+def stage(
+    planner: Planner,
+    images: np.ndarray,
+    conditions: Conditions,
+    rng: np.random.Generator,
+    device: torch.device,
+) -> Episode:
+    outlook, budget = Outlook(conditions.snr_db, conditions.fading), round(images.size * conditions.ratio)
+    plan = planner.plan(images, outlook, Aim(budget, hybrid=conditions.hybrid))
+    analog = max(8, budget - outlook.symbols_for(len(plan.bits)))
+    top_up, schedule = int(analog * conditions.top_up), Schedule(plan.base.levels)
+
+    def burst(symbols: int) -> tuple[np.ndarray, np.ndarray]:
+        weight, precision = np.zeros((2, *plan.residual.shape), np.float32)
+        if symbols:
+            sent = schedule.next(symbols, outlook.analog_snr_db)
+            fades = rng.exponential(size=len(sent.where)) if conditions.fading else 1
+            weight.ravel()[sent.where] = sent.amplitude**2
+            precision.ravel()[sent.where] = (
+                sent.amplitude**2 * fades * 10 ** ((conditions.snr_db + conditions.surprise_db) / 10)
+            )
+        return weight, precision
+
+    (weight, first), (_, later) = burst(analog - top_up), burst(top_up)
+    arrays = (
+        plan.base.skeleton,
+        plan.residual,
+        levels.variances(plan.base.levels),
+        weight / (2 * (analog - top_up)),
+        weight * levels.linear_snr(outlook.analog_snr_db),
+        first,
+        later,
+        rng.standard_normal(weight.shape, np.float32),
+    )
+    return Episode(*(torch.from_numpy(array).to(device) for array in arrays))
+
+
+def squared_error(episode: Episode, encoder: refine.Network | None, decoder: refine.Network | None) -> Tensor:
+    """The mean squared error of the pixels, their rounding included."""
+    latent = episode.residual
+    if encoder is not None:
+        latent = refine.latent(encoder, episode.skeleton, latent, episode.variance, episode.planned, torch)
+    first = episode.first / ((episode.power * latent.square()).sum() + 1e-6)
+    precision = first + episode.later
+    total = first * latent + episode.later * episode.residual + (precision + 1e-20).sqrt() * episode.noise
+    value, error = refine.estimate(total, episode.variance, precision)
+    if decoder is not None:
+        pictures = transform.synthesise(episode.skeleton + value, torch)
+        value = value + refine.correction(decoder, pictures, value, episode.variance, error, torch)
+    return (value - episode.residual).square().mean() + 1 / 12

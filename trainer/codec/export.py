@@ -1,0 +1,49 @@
+"""The default codec's networks as files of a model folder."""
+
+import torch
+from torch import Tensor, nn
+
+from topolink.codecs.default.transform import COEFFICIENTS, TOKEN
+from topolink.models import Model
+from trainer import onnx_files
+from trainer.networks.refiner import build_networks
+
+_GRIDS = (
+    (2, 7, 10),
+    (1, 1, 1),
+    (1, 2, 2),
+    (1, 1, 13),
+    (3, 4, 8),
+    (1, 32, 48),
+)  # images, rows, columns of tokens
+_STATES = ("value", "spread", "trust")
+
+
+def export_networks(networks: nn.ModuleDict) -> dict[str, bytes]:
+    count, rows, columns = (torch.export.Dim(name) for name in ("count", "rows", "columns"))
+    shapes = {"pictures": {0: count, 2: TOKEN * rows, 3: TOKEN * columns}}
+    shapes |= {state: {0: count, 1: rows, 2: columns} for state in _STATES}
+    return {
+        f"{name}.onnx": onnx_files.export(
+            network,
+            [_example(network.pictures, *grid) for grid in _GRIDS],
+            shapes,
+            ["pixels", "coefficients"],  # type: ignore[arg-type]
+        )
+        for name, network in networks.items()
+    }
+
+
+def import_networks(model: Model) -> nn.ModuleDict:
+    networks = build_networks()
+    for name, network in networks.items():
+        onnx_files.load_weights(network, model.read(f"{name}.onnx"))
+    return networks
+
+
+def _example(pictures: int, count: int, rows: int, columns: int) -> dict[str, Tensor]:
+    generator = torch.Generator().manual_seed(0)
+    states = {state: torch.rand(count, rows, columns, COEFFICIENTS, generator=generator) for state in _STATES}
+    return {
+        "pictures": 4 * torch.randn(count, 3 * pictures, TOKEN * rows, TOKEN * columns, generator=generator)
+    } | states

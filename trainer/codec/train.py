@@ -1,0 +1,67 @@
+"""Training the default codec's two networks together, through the channel."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from topolink.codecs.default import refine
+from topolink.codecs.default.plan import Planner
+from trainer import checkpoint, loop
+from trainer.data import Pictures
+
+from .episodes import Conditions, squared_error, stage
+
+_SIDE = 128
+_CROPS = {"cpu": 8, "cuda": 24}
+
+
+def train_networks(
+    networks: nn.ModuleDict,
+    planner: Planner,
+    pictures: Pictures,
+    validation: Sequence[np.ndarray],
+    path: Path,
+    *,
+    minutes: float,
+    learning_rate: float,
+    seed: int,
+) -> checkpoint.Progress:
+    device = loop.best_device()
+    networks.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    encoder, decoder = (_in_fast_dtype(networks[name], device) for name in ("encoder", "decoder"))
+
+    def loss_of(rng: np.random.Generator) -> Tensor:
+        images = pictures.batch(rng, _CROPS[device.type], _SIDE)
+        episode = stage(
+            planner, images, Conditions.draw(rng, thumbnails=images.shape[1] < _SIDE), rng, device
+        )
+        return squared_error(episode, encoder, decoder).log()
+
+    def psnr_db(conditions: Conditions) -> float:
+        rng = np.random.default_rng(0)
+        episodes = (stage(planner, image[None, :512, :512], conditions, rng, device) for image in validation)
+        return float(
+            np.mean(
+                [10 * np.log10(255**2 / squared_error(each, encoder, decoder).item()) for each in episodes]
+            )
+        )
+
+    def validate() -> dict[str, float]:
+        return {"hybrid_psnr_db": psnr_db(Conditions()), "analog_psnr_db": psnr_db(Conditions(hybrid=False))}
+
+    return loop.fit(
+        networks, loss_of, validate, path, minutes=minutes, learning_rate=learning_rate, seed=seed
+    )
+
+
+def _in_fast_dtype(network: nn.Module, device: torch.device) -> refine.Network:
+    dtype = loop.fast_dtype(device)
+
+    def run(*inputs: Tensor) -> tuple[Tensor, Tensor]:
+        with torch.autocast(device.type, torch.bfloat16, enabled=dtype == torch.bfloat16):
+            return network(*inputs)
+
+    return run

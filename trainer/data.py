@@ -1,0 +1,87 @@
+"""Training pictures: augmented crops of a folder's images, mixed with generated text and graphics."""
+
+import logging
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from topolink import images, samples
+
+TILE = 32
+_LONGEST_SIDE = 1024  # larger images are reduced on loading, which bounds memory
+
+logger = logging.getLogger(__name__)
+
+
+def load_all(paths: Sequence[Path], longest_side: int | None = _LONGEST_SIDE) -> list[np.ndarray]:
+    """Load images; one that cannot be read is named and skipped."""
+
+    def load(path: Path) -> np.ndarray | None:
+        try:
+            image = Image.fromarray(images.load(path))
+        except (OSError, ValueError) as error:
+            logger.warning("Skipped: %s", error)
+            return None
+        if longest_side:
+            image.thumbnail((longest_side, longest_side), Image.Resampling.LANCZOS)
+        return np.asarray(image)
+
+    with ThreadPoolExecutor(4) as pool:
+        loaded = [image for image in pool.map(load, paths) if image is not None]
+    if paths and not loaded:
+        raise ValueError(f"none of the {len(paths)} images in {paths[0].parent} can be read")
+    return loaded
+
+
+def cut_tiles(sheets: Sequence[np.ndarray]) -> np.ndarray:
+    """(n, 32, 32, 3): the whole tiles of small images, or of sheets of them."""
+    tiles = [
+        sheet[y : y + TILE, x : x + TILE]
+        for sheet in sheets
+        for y in range(0, sheet.shape[0] - TILE + 1, TILE)
+        for x in range(0, sheet.shape[1] - TILE + 1, TILE)
+    ]
+    return np.array(tiles, np.uint8).reshape(-1, TILE, TILE, 3)
+
+
+class Pictures:
+    """Draws random training pictures from photos and, if there are any, 32x32 thumbnails."""
+
+    def __init__(self, photos: Sequence[np.ndarray], tiles: np.ndarray | None = None) -> None:
+        self.photos = photos
+        self.tiles = cut_tiles([]) if tiles is None else tiles
+
+    def batch(self, rng: np.random.Generator, count: int, side: int) -> np.ndarray:
+        """(n, s, s, 3): `count` crops of `side` pixels or, now and then, as many pixels of thumbnails."""
+        if len(self.tiles) and rng.random() < 0.1:
+            chosen = self.tiles[rng.integers(len(self.tiles), size=max(1, count * side**2 // TILE**2))]
+            return np.stack([_turn(rng, tile) for tile in chosen])
+        return np.stack([self.picture(rng, side, side) for _ in range(count)])
+
+    def picture(self, rng: np.random.Generator, height: int, width: int, drawn: float = 0.05) -> np.ndarray:
+        """A crop or, with the chance `drawn`, generated text or graphics."""
+        kind = rng.random()
+        if kind < drawn:
+            return (samples.text if kind < 0.7 * drawn else samples.shapes)(rng, height, width)
+        return self.crop(rng, height, width)
+
+    def crop(self, rng: np.random.Generator, height: int, width: int) -> np.ndarray:
+        photo = _turn(rng, self.photos[rng.integers(len(self.photos))])
+        room = min(photo.shape[0] / height, photo.shape[1] / width)
+        # Reducing a photo restores the fine detail that its own compression removed.
+        scale = rng.uniform(1, min(room, 2)) if room > 1 and rng.random() < 0.3 else 1
+        tall, wide = round(height * scale), round(width * scale)
+        missing = ((0, max(0, tall - photo.shape[0])), (0, max(0, wide - photo.shape[1])), (0, 0))
+        photo = np.pad(photo, missing, "symmetric") if room < 1 else photo
+        top, left = rng.integers(photo.shape[0] - tall + 1), rng.integers(photo.shape[1] - wide + 1)
+        crop = Image.fromarray(photo[top : top + tall, left : left + wide])
+        return np.asarray(crop.resize((width, height), Image.Resampling.LANCZOS))
+
+
+def _turn(rng: np.random.Generator, image: np.ndarray) -> np.ndarray:
+    """Mirror at random, and sometimes transpose: upright pictures stay the more common."""
+    image = image[:: rng.choice([1, -1]), :: rng.choice([1, -1])]
+    return image.transpose(1, 0, 2) if rng.random() < 0.3 else image

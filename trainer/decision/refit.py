@@ -1,0 +1,122 @@
+"""Refitting everything in a model that depends on its codec."""
+
+import json
+from collections.abc import Sequence
+
+import numpy as np
+import rich
+import torch
+from rich.progress import track
+from safetensors.numpy import save
+from torch import Tensor
+
+from topolink import link, models, quality, tda
+from topolink.codecs.default.codec import GAINS_FILE, DefaultCodec
+from topolink.harq import topology
+from topolink.harq.detectors import DESIGNS, TABLES, Design
+from topolink.harq.evidence import TDA_FEATURES
+from topolink.harq.kit import Kit
+from topolink.settings import Settings, Weather
+from trainer import onnx_files
+from trainer.data import Pictures
+from trainer.networks.judge import Judge
+
+from .trials import TRUTH, trial
+
+Rows = Sequence[dict[str, float]]
+
+_COVERAGE = 0.98  # of held-out pictures lie above the lower end of their interval
+_FAR_DB = 8  # beyond this distance from the target, only the side matters
+_TDA_STEP = 0.25  # of a feature's deviation among pictures
+
+
+def refit(
+    model: models.Model, pictures: Pictures, held_out: Pictures, transfers: int, seed: int
+) -> models.Model:
+    """Learn from `transfers` transfers of `pictures`; calibrate on a quarter as many of `held_out`."""
+    rng = np.random.default_rng(seed)
+    tables = _choose_features(pictures, rng)
+    gains = {
+        form: _gain_db(model, form == "hybrid", pictures, 2 + transfers // 100)
+        for form in ("hybrid", "analog")
+    }
+    model = models.write(
+        model.folder, {f"{TABLES}.safetensors": save(tables), GAINS_FILE: json.dumps(gains).encode()}
+    )
+    learning, calibration = (
+        [row for _ in track(range(count), purpose) for row in trial(model, source, tables, rng)]
+        for source, count, purpose in (
+            (pictures, transfers, "Transfers to learn from"),
+            (held_out, transfers // 4, "And to calibrate on"),
+        )
+    )
+    return models.write(model.folder, fit_judges(learning, calibration, seed))
+
+
+def fit_judges(learning: Rows, calibration: Rows, seed: int) -> dict[str, bytes]:
+    files = {}
+    for name, design in DESIGNS.items():
+        torch.manual_seed(seed)
+        judge = _train(design, learning)
+        evidence, truth = _columns(design, calibration)
+        with torch.no_grad():
+            guess, deviation = judge(evidence)
+            near = guess.abs() < _FAR_DB / 2
+            near |= ~near.any()
+            judge.deviations.fill_(
+                ((guess - truth) / deviation)[near].quantile(_COVERAGE).clamp(min=1) * design.cautious
+            )
+        rich.print(f"Detector {name}: median error {(guess - truth)[near].abs().median():.2f} dB")
+        examples, shapes = (
+            [{"evidence": evidence[:2]}, {"evidence": evidence}],
+            {"evidence": {0: torch.export.Dim("count")}},
+        )
+        files[f"decision-{name}.onnx"] = onnx_files.export(judge, examples, shapes, ["over_db", "reach_db"])
+    return files
+
+
+def _choose_features(pictures: Pictures, rng: np.random.Generator) -> dict[str, np.ndarray]:
+    table = np.array([topology.signature(pictures.picture(rng, 192, 192)) for _ in range(400)])
+    indices = tda.least_correlated(table, TDA_FEATURES)
+    return {"tda_indices": indices, "tda_steps": _TDA_STEP * table[:, indices].std(0)}
+
+
+def _gain_db(model: models.Model, hybrid: bool, pictures: Pictures, count: int) -> float:
+    """What the networks add to the linear code on a typical photo."""
+    full, linear, rng = DefaultCodec(model, hybrid), DefaultCodec(model, hybrid), np.random.default_rng(0)
+    linear.encoder_network = linear.decoder_network = None
+    gains = []
+    for seed in range(count):
+        image, settings = pictures.crop(rng, 240, 240), Settings(ratio=2 ** rng.uniform(-5, -3))
+        better, worse = (
+            link.transfer(image, settings, Weather(seed=seed), Kit(codec, None))[0]
+            for codec in (full, linear)
+        )
+        gains.append(quality.psnr_db(image, better) - quality.psnr_db(image, worse))
+    return round(float(np.quantile(gains, 0.4)), 2)
+
+
+def _columns(design: Design, rows: Rows) -> tuple[Tensor, Tensor]:
+    evidence = torch.tensor([[row[name] for name in design.inputs] for row in rows], dtype=torch.float32)
+    return evidence, torch.tensor([row[TRUTH] for row in rows], dtype=torch.float32).clamp(-_FAR_DB, _FAR_DB)
+
+
+def _train(design: Design, rows: Rows) -> Judge:
+    """Fit a logistic distribution, whose tails forgive the odd strange picture."""
+    judge, (evidence, truth) = Judge(design.inputs), _columns(design, rows)
+    steps = max(200, len(rows) // 3)
+    optimiser = torch.optim.AdamW(judge.parameters(), weight_decay=0.1, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 6e-3, total_steps=steps)
+    sparse = torch.tensor([name.startswith("tda_") for name in design.inputs]) * design.cautious
+    for _ in range(steps):
+        batch = torch.randint(len(rows), (256,))
+        guess, deviation = judge(evidence[batch])
+        scaled = (guess - truth[batch]).abs() / deviation * 1.81
+        loss = (scaled + 2 * torch.nn.functional.softplus(-scaled) + deviation.log()).mean()
+        # The many weak topological inputs must earn their weights, or they would only fit noise.
+        loss = loss + 0.02 * (judge.get_parameter("body.0.weight").norm(dim=0) * sparse).sum()
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.step()
+        schedule.step()
+    return judge

@@ -1,0 +1,116 @@
+"""A training run's folder: its recipe, its tables and its checkpoint."""
+
+import glob
+import json
+import math
+import shutil
+import tempfile
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+import rich
+import torch
+from safetensors.numpy import load_file, save
+
+from topolink import images, models
+from topolink.codecs.default.plan import Planner
+from topolink.files import write_whole
+
+from . import checkpoint
+from .codec.export import export_networks, import_networks
+from .codec.tables import fit_tables
+from .codec.train import train_networks
+from .data import Pictures, cut_tiles, load_all
+from .decision.refit import refit
+from .networks.refiner import build_networks
+
+_RECIPE, _TABLES = "recipe.json", "tables.safetensors"
+_HELD_OUT = 16  # at most, and a tenth of the folder
+_TABLE_BATCHES = 900  # at most, and 10 for each minute of training
+
+
+@dataclass(frozen=True)
+class Recipe:
+    folder: Path
+    val: Path | None
+    tiles: str | None
+    minutes: float
+    learning_rate: float
+    seed: int
+
+    def __post_init__(self) -> None:
+        for name in ("minutes", "learning_rate"):
+            if not 0 < getattr(self, name) < math.inf:
+                raise ValueError(f"{name} must be a number above 0, got {getattr(self, name)}")
+
+    def load_pictures(self) -> tuple[Pictures, list[np.ndarray]]:
+        """What to train on, and the images held out of it."""
+        sheets = sorted(map(Path, glob.glob(self.tiles))) if self.tiles else []  # noqa: PTH207
+        if self.tiles and not sheets:
+            raise FileNotFoundError(f"no file matches {self.tiles}")
+        photos = load_all(images.find(self.folder))
+        if self.val:
+            held_out = load_all(images.find(self.val))
+        elif len(photos) < 2:
+            raise ValueError(f"{self.folder} has one image: add more, or name a folder to validate on")
+        else:
+            stride = max(10, -(-len(photos) // _HELD_OUT))
+            held_out = photos[::stride]
+            del photos[::stride]
+        return Pictures(photos, cut_tiles(load_all(sheets, None))), held_out
+
+
+def train_run(run: Path, recipe: Recipe, start: Path | None, scratch: bool) -> None:
+    """Resume the run if it has a checkpoint; else begin it from the model in `start`, or from scratch."""
+    if start and scratch:
+        raise ValueError("give --from or --scratch, not both")
+    pictures, held_out = recipe.load_pictures()
+    run.mkdir(parents=True, exist_ok=True)
+    stored = asdict(recipe) | {
+        name: str(Path(path).resolve())
+        for name in ("folder", "val", "tiles")
+        if (path := getattr(recipe, name))
+    }
+    write_whole(run / _RECIPE, json.dumps(stored, indent=2).encode())
+    torch.manual_seed(recipe.seed)
+    networks = build_networks()
+    if (run / checkpoint.FILE_NAME).exists():
+        rich.print("Resuming from the run's checkpoint; for a new run, choose another --out.")
+    elif scratch:
+        batches = min(_TABLE_BATCHES, math.ceil(10 * recipe.minutes))
+        write_whole(
+            run / _TABLES,
+            save(fit_tables(pictures, batches, recipe.seed, lambda part: rich.print(f"Fitting the {part}"))),
+        )
+    else:
+        model = models.load(start)
+        networks = import_networks(model)
+        write_whole(run / _TABLES, model.read(_TABLES))
+    train_networks(
+        networks,
+        Planner(load_file(run / _TABLES)),
+        pictures,
+        held_out,
+        run / checkpoint.FILE_NAME,
+        minutes=recipe.minutes,
+        learning_rate=recipe.learning_rate,
+        seed=recipe.seed,
+    )
+
+
+def export_run(run: Path, out: Path, transfers: int) -> models.Model:
+    """Make a whole model of a run. What the run did not train comes from the shipped model."""
+    if not (run / checkpoint.FILE_NAME).exists():
+        raise FileNotFoundError(f"{run} has no checkpoint: run topolink train first")
+    stored = json.loads((run / _RECIPE).read_bytes())
+    recipe = Recipe(**stored | {name: Path(stored[name]) for name in ("folder", "val") if stored[name]})
+    pictures, held_out = recipe.load_pictures()
+    networks = build_networks()
+    checkpoint.restore(run / checkpoint.FILE_NAME, networks)
+    with tempfile.TemporaryDirectory() as scratch:
+        draft = Path(shutil.copytree(models.SHIPPED, Path(scratch, "model")))
+        rich.print("Exporting the networks, and checking them against PyTorch")
+        model = models.write(draft, export_networks(networks) | {_TABLES: (run / _TABLES).read_bytes()})
+        model = refit(model, pictures, Pictures(held_out), transfers, recipe.seed)
+        return models.write(out, {name: model.read(name) for name in model.file_names})
