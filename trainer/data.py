@@ -69,7 +69,7 @@ class Pictures:
         return self.crop(rng, height, width)
 
     def crop(self, rng: np.random.Generator, height: int, width: int) -> np.ndarray:
-        photo = _turn(rng, self.photos[rng.integers(len(self.photos))])
+        photo = _turn(rng, self.photos[int(rng.integers(len(self.photos)))])
         room = min(photo.shape[0] / height, photo.shape[1] / width)
         # Reducing a photo restores the fine detail that its own compression removed.
         scale = rng.uniform(1, min(room, 2)) if room > 1 and rng.random() < 0.3 else 1

@@ -52,7 +52,7 @@ def fit(
         bars.TimeRemainingColumn(),
     )
     with bars.Progress(*columns, refresh_per_second=1) as bar:
-        task = bar.add_task("training", total=total_s, completed=progress.seconds)
+        task = bar.add_task("training", total=total_s, completed=int(progress.seconds))
         while progress.seconds < total_s:
             started, done = time.monotonic(), progress.seconds / total_s
             network.zero_grad()

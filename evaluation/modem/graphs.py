@@ -96,7 +96,8 @@ def _mutate(checks: np.ndarray, places: np.ndarray, limits: Limits, rng: np.rand
             return False
         checks[other, old] = True
     core_degrees = checks[: core - info, :info].sum(axis=0)
-    return checks[row, :width].any() and core_degrees.min() >= 2 and (core_degrees == 2).sum() <= weak_columns
+    strong = core_degrees.min() >= 2 and (core_degrees == 2).sum() <= weak_columns
+    return bool(strong and checks[row, :width].any())
 
 
 @njit(cache=True, nogil=True)

@@ -114,7 +114,8 @@ def _reduced(height: int, width: int, halvings: int) -> tuple[int, int]:
 
 
 def _encode(image: np.ndarray, level: int, halvings: int) -> bytes:
-    picture = Image.fromarray(image).resize(_reduced(*image.shape[:2], halvings), Image.Resampling.LANCZOS)
+    height, width, _ = image.shape
+    picture = Image.fromarray(image).resize(_reduced(height, width, halvings), Image.Resampling.LANCZOS)
     return bytes([halvings]) + _avif(picture, level).partition(b"mdat" + _DELIMITER)[2]
 
 

@@ -1,21 +1,17 @@
 """The default codec's networks as files of a model folder."""
 
+from typing import cast
+
 import torch
 from torch import Tensor, nn
 
 from topolink.codecs.default.transform import COEFFICIENTS, TOKEN
 from topolink.models import Model
 from trainer import onnx_files
-from trainer.networks.refiner import build_networks
+from trainer.networks.refiner import Refiner, build_networks
 
-_GRIDS = (
-    (2, 7, 10),
-    (1, 1, 1),
-    (1, 2, 2),
-    (1, 1, 13),
-    (3, 4, 8),
-    (1, 32, 48),
-)  # images, rows, columns of tokens
+# Images, and rows and columns of tokens.
+_GRIDS = ((2, 7, 10), (1, 1, 1), (1, 2, 2), (1, 1, 13), (3, 4, 8), (1, 32, 48))
 _STATES = ("value", "spread", "trust")
 
 
@@ -26,9 +22,9 @@ def export_networks(networks: nn.ModuleDict) -> dict[str, bytes]:
     return {
         f"{name}.onnx": onnx_files.export(
             network,
-            [_example(network.pictures, *grid) for grid in _GRIDS],
+            [_example(cast(Refiner, network).pictures, *grid) for grid in _GRIDS],
             shapes,
-            ["pixels", "coefficients"],  # type: ignore[arg-type]
+            ["pixels", "coefficients"],
         )
         for name, network in networks.items()
     }

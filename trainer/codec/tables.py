@@ -179,7 +179,7 @@ def _fit_skeleton(prior: Prior, batches: Iterator[np.ndarray], rng: np.random.Ge
         ranks.append(members.rank)
         scaled.append(members.scale(coefficients))
     rank, value = np.concatenate(ranks), np.concatenate(scaled)
-    index = skeleton.quantise(value)
+    index = skeleton.quantise(value).clip(-skeleton.LARGEST, skeleton.LARGEST)
 
     # Counts, backed by a heavy-tailed curve where they are few.
     symbols = np.arange(-skeleton.LARGEST, skeleton.LARGEST + 1)

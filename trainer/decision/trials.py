@@ -66,7 +66,7 @@ def trial(
     link.transfer(
         image,
         settings,
-        Weather(snr_db, rng.integers(2**32)),
+        Weather(snr_db, int(rng.integers(2**32))),
         Kit(DefaultCodec(model, rng.random() < 0.88), recorder),
     )
     return recorder.rows
@@ -78,7 +78,7 @@ def _picture(pictures: Pictures, rng: np.random.Generator) -> np.ndarray:
     height, width = (round(math.exp(rng.uniform(math.log(low), math.log(high)))) for _ in range(2))
     if rng.random() < 0.5:
         height, width = (max(16, side // 16 * 16) for side in (height, width))
-    image = pictures.picture(rng, height, width, drawn=0.2).astype(np.float32)
+    image = pictures.picture(rng, height, width, drawn=0.2).astype(float)
     kind = rng.random()
     if kind < 0.1:
         image = image * rng.uniform(0.03, 0.4) - rng.uniform(0, 8)

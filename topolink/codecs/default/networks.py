@@ -30,9 +30,9 @@ class TiledNetwork:
             seen, kept, placed = zip(*tile, strict=True)
             states = (state[:, *seen] for state in (value, spread, trust))
             tile_pixels, tile_coefficients = self._model.run(
-                self._graph, pictures[..., *_in_pixels(seen)], *states
+                self._graph, pictures[_in_pixels(seen)], *states
             )
-            pixels[..., *_in_pixels(placed)] = tile_pixels[..., *_in_pixels(kept)]
+            pixels[_in_pixels(placed)] = tile_pixels[_in_pixels(kept)]
             coefficients[:, *placed] = tile_coefficients[:, *kept]
         return pixels, coefficients
 
@@ -47,4 +47,4 @@ def _spans(length: int) -> list[tuple[slice, slice, slice]]:
 
 
 def _in_pixels(spans: tuple[slice, ...]) -> tuple[slice, ...]:
-    return tuple(slice(TOKEN * span.start, TOKEN * span.stop) for span in spans)
+    return slice(None), slice(None), *(slice(TOKEN * span.start, TOKEN * span.stop) for span in spans)

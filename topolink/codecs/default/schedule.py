@@ -93,7 +93,7 @@ class Schedule:
     def next(self, symbols: int, snr_db: int) -> Assignment:
         groups, snr = self.groups, levels.linear_snr(snr_db)
         taken, after = allocate(groups.variance, groups.error, groups.count, symbols, snr)
-        for group in np.flatnonzero((taken > 0) & (taken < groups.count)):
+        for group in np.flatnonzero((taken > 0) & (taken < groups.count)).tolist():
             self._split(group, int(groups.count[group] - taken[group]))
             taken, after = np.append(taken, 0), np.append(after, groups.error[group])
         amplitude = np.sqrt((1 / after - 1 / groups.error) / snr).astype(np.float32)

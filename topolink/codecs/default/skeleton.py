@@ -9,13 +9,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from . import levels
-from .entropy import Categorical, RangeDecoder, RangeEncoder
+from .entropy import Categorical, RangeDecoder, RangeEncoder, Uniform
 from .outline import Census
 
 NO_SKELETON = levels.COUNT - 1  # a step that no coefficient reaches
 BELOW_STEP = 10  # coefficients down to this many levels below the step are in the skeleton
 RANKS = 48  # above the last rank the step grows with the coefficient
-LARGEST = 255
+LARGEST = 255  # index in the tables; what exceeds it follows in two plain words
+_WORD = 2**14
 _DEAD_ZONE = 0.08
 
 
@@ -39,7 +40,7 @@ class Members:
 
 
 def quantise(scaled: np.ndarray) -> np.ndarray:
-    return np.rint(scaled - _DEAD_ZONE * np.sign(scaled)).clip(-LARGEST, LARGEST).astype(np.int32)
+    return np.rint(scaled - _DEAD_ZONE * np.sign(scaled)).astype(np.int32)
 
 
 def _rank_and_step(level: np.ndarray, step: int) -> tuple[np.ndarray, np.ndarray]:
@@ -85,12 +86,17 @@ class SkeletonCoder:
 
     def write(self, members: Members, indices: np.ndarray, coder: RangeEncoder) -> None:
         for model, run in self._runs(members):
-            coder.encode(indices[run] + LARGEST, model)
+            coder.encode(indices[run].clip(-LARGEST, LARGEST) + LARGEST, model)
+        excess = abs(indices[abs(indices) >= LARGEST]) - LARGEST
+        coder.encode(np.concatenate(np.divmod(excess, _WORD)), Uniform(_WORD))
 
     def read(self, members: Members, coder: RangeDecoder) -> np.ndarray:
         indices = np.zeros(len(members.where), np.int32)
         for model, run in self._runs(members):
             indices[run] = coder.decode(model, run.stop - run.start) - LARGEST
+        large = abs(indices) == LARGEST
+        high, low = coder.decode(Uniform(_WORD), 2 * int(large.sum())).reshape(2, -1)
+        indices[large] += np.sign(indices[large]) * (high * _WORD + low)
         return indices
 
     def _runs(self, members: Members) -> Iterator[tuple[Categorical, slice]]:
