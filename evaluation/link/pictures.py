@@ -1,0 +1,77 @@
+"""The pictures of a study: a folder's images, and other kinds of picture made from them."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from topolink import images, samples
+
+_CROP = 256
+
+
+@dataclass(frozen=True)
+class Picture:
+    """Names an image without holding it, so that memory does not grow with the folder."""
+
+    name: str
+    path: Path
+    digest: str  # of the pixels
+
+    @property
+    def seed(self) -> int:
+        """Each picture meets noise of its own, whatever else the folder holds."""
+        return int(self.digest[:7], 16)
+
+    def load(self, kind: str = "photo") -> np.ndarray:
+        return KINDS[kind](_load(self.path, self.digest), np.random.default_rng(self.seed))
+
+
+def survey(folder: Path) -> list[Picture]:
+    """Every image is read once now, so that a bad file stops the study before it starts."""
+    return [
+        Picture(path.relative_to(folder).as_posix(), path, _digest(images.load(path)))
+        for path in images.find(folder)
+    ]
+
+
+def fingerprint(pictures: Sequence[Picture]) -> str:
+    """The same for the same pixels, under any names and in any format."""
+    return hashlib.sha256("".join(sorted(picture.digest for picture in pictures)).encode()).hexdigest()[:16]
+
+
+@lru_cache(maxsize=1)
+def _load(path: Path, _digest: str) -> np.ndarray:
+    return images.load(path)
+
+
+def _digest(image: np.ndarray) -> str:
+    return hashlib.sha256(repr(image.shape).encode() + image.tobytes()).hexdigest()[:16]
+
+
+def _crop(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    top, left = (rng.integers(max(0, side - _CROP) + 1) for side in image.shape[:2])
+    return image[top : top + _CROP, left : left + _CROP]
+
+
+def _small(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    width, height = rng.integers(24, 65, 2).tolist()
+    return np.array(Image.fromarray(image).resize((width, height), Image.Resampling.LANCZOS))
+
+
+def _flat(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    crop, contrast = _crop(image, rng), rng.choice([0, 0.05, 0.1])
+    return (contrast * crop + (1 - contrast) * crop.mean((0, 1))).round().astype(np.uint8)
+
+
+KINDS: dict[str, Callable[[np.ndarray, np.random.Generator], np.ndarray]] = {
+    "photo": lambda image, rng: image,
+    "small": _small,
+    "dark": lambda image, rng: _crop(image, rng) // 5,
+    "flat": _flat,
+    "text": lambda image, rng: samples.text(rng, 200, 300),
+}

@@ -1,0 +1,128 @@
+"""One transfer of a study, and its row of results."""
+
+import time
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from topolink import link, models, quality
+from topolink.codecs.base import Draft
+from topolink.codecs.default.codec import DefaultCodec
+from topolink.harq.detectors import Detector
+from topolink.harq.evidence import Arrival
+from topolink.harq.kit import Kit
+from topolink.messages import Estimate, Round
+from topolink.settings import Settings, Weather
+
+from .pictures import Picture
+
+Row = dict[str, Any]
+
+_GREY = 128
+_SNR_STEPS = (0, -1, 1, -0.5, 0.5)
+
+
+@dataclass(frozen=True)
+class Arm:
+    """The conditions that a mean is taken under."""
+
+    settings: Settings
+    snr_db: float
+    snr_spread_db: float = 0.0  # the true SNR lies up to this far from `snr_db`, in five even steps
+    without: str = ""  # networks left out of the default codec: encoder, decoder or both
+    kind: str = "photo"
+    seeds: int = 1
+
+    def columns(self) -> Row:
+        varied = {"snr_db": self.snr_db, "snr_spread_db": self.snr_spread_db}
+        return asdict(self.settings) | varied | {"without": self.without, "kind": self.kind}
+
+
+@dataclass(frozen=True)
+class Trial:
+    arm: Arm
+    picture: Picture
+    repeat: int
+    model: Path
+
+    @property
+    def weather(self) -> Weather:
+        seed = self.picture.seed + self.repeat
+        return Weather(self.arm.snr_db + self.arm.snr_spread_db * _SNR_STEPS[seed % len(_SNR_STEPS)], seed)
+
+    def run(self) -> Row:
+        """A transfer that is refused stays in the mean, as the grey picture of one that fails."""
+        settings, original, model = (
+            self.arm.settings,
+            self.picture.load(self.arm.kind),
+            models.load(self.model),
+        )
+        model.once(link.warm_up)
+        kit = Kit.of(settings, model, original)
+        if isinstance(kit.codec, DefaultCodec):
+            for name in {"": (), "both": ("encoder", "decoder")}.get(self.arm.without, (self.arm.without,)):
+                setattr(kit.codec, f"{name}_network", None)
+        audit = kit.detector and _Audit(kit.detector, original, settings.target_psnr or 0)
+        started, refusal = time.perf_counter(), ""
+        try:
+            received, rounds = link.transfer(original, settings, self.weather, Kit(kit.codec, audit))
+        except ValueError as error:
+            received, rounds, refusal = np.full_like(original, _GREY), [], str(error)
+        seconds = time.perf_counter() - started - (audit.own_s if audit else 0)
+        row = _outcome(original, received, rounds) | {"seconds": seconds, "refusal": refusal}
+        if audit:
+            return row | audit.columns()
+        from . import similarity
+
+        return row | dict(
+            zip(("ms_ssim", "ms_ssim_setting"), similarity.measure(original, received), strict=True)
+        )
+
+
+def _outcome(original: np.ndarray, received: np.ndarray, rounds: list[Round]) -> Row:
+    uses = {
+        part: sum(getattr(each, part) for each in rounds) for part in ("channel_uses", "pilots", "digital")
+    }
+    return {
+        "psnr_db": quality.psnr_db(original, received),
+        "mse": quality.mse(original, received),
+        **uses,
+        "ratio_used": uses["channel_uses"] / original.size,
+        "rounds_used": len(rounds),
+        "acked": bool(rounds and rounds[-1].ack),
+    }
+
+
+class _Audit:
+    """Passes a detector's verdicts on unchanged, and checks each against the truth."""
+
+    def __init__(self, detector: Detector, original: np.ndarray, target_psnr: float) -> None:
+        self._detector, self._original, self._target_db = detector, original, target_psnr
+        self._verdicts = self._needless_naks = 0
+        self._judging_s = self.own_s = 0.0
+
+    def witness(self, image: np.ndarray, draft: Draft, capacity_bytes: int) -> bytes:
+        return self._detector.witness(image, draft, capacity_bytes)
+
+    def witness_size(self, message: bytes) -> int:
+        return self._detector.witness_size(message)
+
+    def judge(self, witness: bytes, arrival: Arrival) -> Estimate:
+        started = time.perf_counter()
+        estimate = self._detector.judge(witness, arrival)
+        judged = time.perf_counter()
+        true_db = quality.psnr_db(self._original, arrival.reconstruction.image)
+        self._verdicts += 1
+        self._needless_naks += estimate.low_db < self._target_db <= true_db
+        self._judging_s += judged - started
+        self.own_s += time.perf_counter() - judged
+        return estimate
+
+    def columns(self) -> Row:
+        return {
+            "verdicts": self._verdicts,
+            "needless_naks": self._needless_naks,
+            "judging_seconds": self._judging_s,
+        }
