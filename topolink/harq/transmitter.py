@@ -1,8 +1,9 @@
-"""The transmitter: plans an image, then answers each feedback with the next burst."""
+"""The transmitter: plans a payload, then answers each feedback with the next burst."""
 
 import math
 from collections.abc import Generator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -27,9 +28,9 @@ _WITNESS_BYTES = 26  # of the shortest witness
 
 
 class Transmitter:
-    def __init__(self, setup: Setup, kit: Kit, image: np.ndarray) -> None:
+    def __init__(self, setup: Setup, kit: Kit, payload: Any) -> None:
         self._setup, self._settings, self._budget = setup, setup.settings, setup.budget
-        self._image, self._detector, self._encoder = image, kit.detector, kit.codec.encoder(image)
+        self._payload, self._detector, self._encoder = payload, kit.detector, kit.codec.encoder(payload)
         self._used = self._digital_sent = self._stretches = 0
         self._script = self._incremental() if self._settings.harq == "incremental" else self._repeating()
         self._feedback: Feedback | None = None
@@ -124,7 +125,7 @@ class Transmitter:
             self._message = draft.bits
             if self._detector:
                 capacity = len(draft.bits) + outlook.bytes_in(draft.analog)
-                self._message = self._detector.witness(self._image, draft, capacity) + draft.bits
+                self._message = self._detector.witness(self._payload, draft, capacity) + draft.bits
             digital = outlook.symbols_for(len(self._message))
             if digital <= room * (0.6 if protection_db and draft.analog else 1):
                 break

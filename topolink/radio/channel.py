@@ -28,8 +28,7 @@ class Channel:
         self.channel_uses = 0
 
     def carry(self, burst: Burst) -> Burst:
-        symbols, settings = burst.symbols, self._settings
-        count = len(symbols)
+        symbols, count = burst.symbols, len(burst.symbols)
         if not count:
             raise ValueError("a burst must hold at least one symbol")
         power = np.square(symbols.view(np.float32), dtype=np.float64).sum() / count
@@ -38,7 +37,13 @@ class Channel:
         if self.channel_uses + count > self._budget:
             raise ValueError(f"a burst of {count:,} symbols overruns the budget of {self._budget:,}")
         self.channel_uses += count
+        return self._disturb(burst)
 
+    def carry_back(self, feedback: Feedback) -> Feedback:
+        return replace(feedback, channel_uses=self.channel_uses)
+
+    def _disturb(self, burst: Burst) -> Burst:
+        symbols, settings, count = burst.symbols, self._settings, len(burst.symbols)
         gains = np.ones(1, np.complex64)
         if settings.fading:
             gains = complex_gaussian(-(-count // settings.slot), 1.0, self._fade_rng)
@@ -47,9 +52,6 @@ class Channel:
         return Burst(
             burst.frame, received, ChannelState(gains, self._noise_power) if settings.perfect_csi else None
         )
-
-    def carry_back(self, feedback: Feedback) -> Feedback:
-        return replace(feedback, channel_uses=self.channel_uses)
 
 
 def per_symbol(per_slot: np.ndarray, slot: int, count: int) -> np.ndarray:

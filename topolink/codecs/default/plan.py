@@ -15,12 +15,13 @@ from . import levels, transform
 from .entropy import RangeDecoder, RangeEncoder, Uniform
 from .outline import TIERS, Census, Outline, Prior
 from .schedule import Groups, allocate
-from .skeleton import NO_SKELETON, Members, SkeletonCoder, quantise
+from .skeleton import BELOW_STEP, NO_SKELETON, Members, SkeletonCoder, quantise
 
 _SURVEY_TIER, _SURVEY_FLOOR = 2, 25.0
-_TIER_BITS = (0, 3, 9, 22, 50)  # a tier pays for itself from this many bits of budget per token
+_TIER_BITS = (0, 4, 13, 36, 90)  # a tier pays for itself from this many bits of budget per token
 _SURVEY_BITS = 4  # typical bits per token of a class map
-_MOST_DIGITAL = 0.8  # of the budget; the rest can mend the bits
+_DIGITAL_SHARES = (0.25, 0.8)  # bounds on the most that bits may take of a budget; the rest can mend them
+_BIT_PRICE = 1.1  # bits cost more than they seem to, since the networks add less to them
 _STEP_RANGE = range(14, 48, 2)  # squared steps to try, in levels above the weakest coefficient sent
 
 
@@ -68,9 +69,7 @@ class Planner:
         del planes
         tokens = coefficients.size // transform.COEFFICIENTS
         survey, census = self._prior.describe(coefficients, _SURVEY_TIER, _SURVEY_FLOOR)
-        header_bits = min(
-            tokens * _SURVEY_BITS, outlook.bytes_in(aim.symbols)
-        )  # an eighth of the budget at most
+        header_bits = min(tokens * _SURVEY_BITS, outlook.bytes_in(aim.symbols))  # at most 1/8 of the budget
         rough = self._split(census, header_bits, outlook, aim)
         richest = int(np.searchsorted(_TIER_BITS, 8 * outlook.bytes_in(rough.symbols) / tokens, "right")) - 1
         for tier in reversed(range(min(richest + 1, len(TIERS)))):
@@ -79,7 +78,7 @@ class Planner:
             step = self._split(census, header.num_bits(), outlook, aim).step
             for attempt in dict.fromkeys((step, min(step + 4, NO_SKELETON), NO_SKELETON)):
                 plan = self._finish(header.clone(), coefficients, means, outline, attempt)
-                if outlook.symbols_for(len(plan.bits)) <= (1 + _MOST_DIGITAL) / 2 * aim.symbols:
+                if outlook.symbols_for(len(plan.bits)) <= (_most_digital(outlook, aim) + aim.symbols) / 2:
                     return plan
         return plan
 
@@ -120,14 +119,15 @@ class Planner:
 
         def weigh(step: int) -> _Split:
             bits, left = self._skeleton.forecast(census, step)
-            digital = outlook.symbols_for(math.ceil((header_bits + bits) / 8) + 1)
-            if step != NO_SKELETON and digital > _MOST_DIGITAL * aim.symbols:
+            digital = outlook.symbols_for(math.ceil((header_bits + _BIT_PRICE * bits) / 8) + 1)
+            if step != NO_SKELETON and digital > _most_digital(outlook, aim):
                 return _Split(aim.symbols, math.inf, step, math.inf)
             groups, analog = Groups.unsent(left.count, left.energy), max(1, aim.symbols - digital)
             if aim.distortion is not None:
                 analog = groups.symbols_for(aim.distortion, snr, analog)
             taken, _ = allocate(groups.variance, groups.error, groups.count, analog, snr)
-            weakest = groups.variance[taken > 0].min(initial=groups.variance[-1])
+            in_skeleton = levels.VARIANCE[max(0, step - BELOW_STEP)]
+            weakest = groups.variance[taken > 0].min(initial=min(in_skeleton, groups.variance[-1]))
             symbols = min(digital + analog, aim.symbols)
             return _Split(symbols, groups.distortion(analog, snr), step, max(weakest, 0.1))
 
@@ -136,3 +136,7 @@ class Planner:
             weakest = int(levels.level_of(splits[0].weakest))
             splits += [weigh(min(weakest + above, NO_SKELETON)) for above in _STEP_RANGE]
         return min(splits, key=lambda split: (split.symbols, split.distortion))
+
+
+def _most_digital(outlook: Outlook, aim: Aim) -> float:
+    return float(np.clip(1 - 2 * outlook.spare(aim.symbols) / aim.symbols, *_DIGITAL_SHARES)) * aim.symbols
