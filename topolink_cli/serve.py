@@ -73,6 +73,23 @@ def rx(host: Host = LOOPBACK, port: Port = RECEIVER_PORT, model: options.ModelFo
     start(_warm(model), host, port).run_until_signalled()
 
 
+@app.command()
+def viewer(
+    host: Host = LOOPBACK,
+    port: Port = VIEWER_PORT,
+    transmitter: Annotated[
+        str, typer.Option(help="The transmitter's HOST:PORT.")
+    ] = f"{LOOPBACK}:{TRANSMITTER_PORT}",
+    receiver: Annotated[
+        str | None, typer.Option(help="The receiver's HOST:PORT; by default the one the transmitter names.")
+    ] = None,
+) -> None:
+    """The web viewer."""
+    from viewer.server import run
+
+    run(host, port, transmitter, receiver)
+
+
 def _warm(folder: options.ModelFolder) -> "Model":
     from topolink import link, models
 

@@ -1,0 +1,81 @@
+"""The viewer's way to the services, and what it asks of a request before it uses them."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from typing import Annotated, Any
+
+from fastapi import Depends, HTTPException, Request
+
+from topolink import limits
+from topolink.rpc.server import Seats
+
+_STALL_S = 30  # an upload that pauses for this long gives up its seat
+
+
+class Link:
+    """The addresses of the services, and the seats for transfers through them."""
+
+    def __init__(self, transmitter: str, receiver: str | None) -> None:
+        self.transmitter, self.receiver, self.seats = transmitter, receiver, Seats("viewer")
+
+
+class Visit:
+    """One request's upload. The gRPC calls made for it are cancelled when its sender hangs up."""
+
+    def __init__(self, link: Link, upload: bytes) -> None:
+        self.link, self.upload = link, upload
+        self._calls: list[Any] = []
+        self._gone = False
+
+    def follow(self, call: Any) -> None:
+        self._calls.append(call)
+        if self._gone:
+            call.cancel()
+
+    def end(self) -> None:
+        self._gone = True
+        for call in self._calls:
+            call.cancel()
+
+
+async def _visit(request: Request) -> AsyncIterator[Visit]:
+    if request.headers.get("sec-fetch-site") in ("cross-site", "same-site"):
+        raise HTTPException(403, "pages of other sites may not send through this viewer")
+    link: Link = request.app.state.link
+    with link.seats.take():
+        visit = Visit(link, await _read_upload(request))
+
+        async def end_on_hang_up() -> None:
+            await request.receive()  # after the body, the only message left is the disconnect
+            visit.end()
+
+        watcher = asyncio.create_task(end_on_hang_up())
+        try:
+            yield visit
+        finally:
+            watcher.cancel()
+            visit.end()
+
+
+Visiting = Annotated[Visit, Depends(_visit)]
+
+
+async def _read_upload(request: Request) -> bytes:
+    if request.headers.get("content-type", "").startswith("multipart/"):
+        raise HTTPException(415, "send the file itself as the body, not a form: curl --data-binary @FILE")
+    too_large = HTTPException(413, f"the upload is above the limit of {limits.MAX_UPLOAD_BYTES // 10**6} MB")
+    if int(request.headers.get("content-length", 0)) > limits.MAX_UPLOAD_BYTES:
+        raise too_large
+    upload = bytearray()
+    try:
+        async with asyncio.timeout(_STALL_S) as patience:
+            async for piece in request.stream():
+                upload += piece
+                if len(upload) > limits.MAX_UPLOAD_BYTES:
+                    raise too_large
+                patience.reschedule(asyncio.get_running_loop().time() + _STALL_S)
+    except TimeoutError:
+        raise HTTPException(408, f"the upload stalled for {_STALL_S} s") from None
+    if not upload:
+        raise ValueError("the upload is empty")
+    return bytes(upload)

@@ -1,0 +1,118 @@
+"""What the HTTP API takes and returns. OpenAPI is generated from these."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from topolink import settings
+from topolink.messages import Round
+
+REMOTE_DETECTORS = tuple(name for name in settings.DETECTORS if name != "oracle")
+
+Png = Annotated[str, Field(description="A PNG file in base64.")]
+
+
+def _choice(what: str, choices: tuple[str, ...]) -> Any:
+    return Field(choices[0], description=what, json_schema_extra={"enum": list(choices)})
+
+
+class Options(BaseModel):
+    """Those of `topolink send`. Their values are checked by `topolink.settings`, as for every interface."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    channel: str = _choice("The channel.", settings.CHANNELS)
+    snr_db: float = Field(settings.DEFAULT_SNR_DB, description="Es/N0 per complex symbol, before fading.")
+    target_psnr: float | None = Field(
+        None, description="Send until the receiver is confident of this PSNR; 32 if ratio is unset too."
+    )
+    ratio: str | None = Field(
+        None, description="A budget for all rounds, like 1/16 or 0.05: channel uses / (3 H W)."
+    )
+    max_ratio: str | None = Field(None, description="The cap on target_psnr; 1 if unset.")
+    rounds: int = Field(settings.DEFAULT_ROUNDS, description="The most rounds; 1 means no feedback.")
+    seed: int | None = Field(None, description="Seeds the noise and the fades; random if unset.")
+    expected_snr_db: float | None = Field(
+        None, description="The SNR that the transmitter plans for; snr_db if unset."
+    )
+    slot: int = Field(settings.DEFAULT_SLOT, description="Symbols that share one Rayleigh gain.")
+    perfect_csi: bool = Field(False, description="Hand the receiver the true gains and noise power.")
+    codec: str = _choice("The codec.", settings.CODECS)
+    detector: str = _choice("What judges the picture.", REMOTE_DETECTORS)
+    harq: str = _choice("What follows a NAK.", settings.HARQ_SCHEMES)
+
+
+class Problem(BaseModel):
+    """Why a request was refused, or a transfer broke off."""
+
+    detail: str = Field(description="One sentence that names the cause.")
+
+
+class Report(BaseModel):
+    """What `topolink send --json` prints, with the settings and the model that repeat it."""
+
+    model_config = ConfigDict(extra="allow")
+
+    psnr_db: float = Field(description="Against the original; 100 stands for an exact copy.")
+    channel_uses: int = Field(description="Complex symbols of all rounds, as the channel counted them.")
+    ratio: float = Field(description="Channel uses / (3 H W).")
+    acked: bool = Field(description="Whether the last round was an ACK.")
+    rounds: list[Round] = Field(description="The record of each round.")
+    seed: int = Field(description="The channel's seed.")
+    seconds: float = Field(description="From the start of the transfer to its last picture.")
+    width: int
+    height: int
+    transfer_id: str = Field(description="As in the services' logs.")
+    model: str = Field(description="The services' model, as name@hash.")
+    settings: dict[str, Any] = Field(description="The options, with every default filled in.")
+
+
+class Topology(BaseModel):
+    """The persistence of a thumbnail's brighter half, uncovered by a disc that grows from the centre."""
+
+    components: list[tuple[float, float]] = Field(description="Birth and death, as shares of the sweep.")
+    holes: list[tuple[float, float]] = Field(description="Likewise.")
+
+
+class Started(BaseModel):
+    """The receiver has accepted the transfer."""
+
+    event: Literal["started"] = "started"
+    width: int
+    height: int
+    seed: str = Field(description="The channel's seed, as text: it can exceed what JavaScript holds exactly.")
+    target_psnr: float | None = Field(description="Unset if the transfer has a fixed ratio.")
+    original: Png
+    topology: Topology
+
+
+class RoundEnded(BaseModel):
+    """A round has ended."""
+
+    event: Literal["round"] = "round"
+    record: Round
+    picture: Png
+    blank: bool = Field(description="The bits have not arrived, so the picture is plain grey.")
+    psnr_db: float = Field(description="The true PSNR, which the receiver does not know.")
+    errors: Png = Field(description="A grey PNG in base64: the RMS error of each pixel or patch.")
+    topology: Topology
+    digital_symbols: list[float] = Field(description="A sample after equalisation, as I, Q, I, Q and so on.")
+    analog_symbols: list[float] = Field(description="Likewise.")
+    gains: list[float] = Field(description="The size of each slot's gain, as the receiver takes it.")
+    spent: list[list[float]] = Field(description="Analog symbols so far on each patch; empty if unknown.")
+
+
+class Finished(BaseModel):
+    """The transfer has ended. The last round's picture is the one delivered."""
+
+    event: Literal["finished"] = "finished"
+    report: Report
+
+
+class Failed(Problem):
+    """The transfer broke off."""
+
+    event: Literal["failed"] = "failed"
+
+
+Event = Started | RoundEnded | Finished | Failed

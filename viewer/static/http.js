@@ -1,0 +1,40 @@
+// Calling the viewer's API. Every failure becomes an Error whose message is a sentence for the user.
+
+import { sentence } from "./dom.js";
+
+export const failure = (detail) => new Error(/^\w+_/.test(detail) ? `${detail}.` : `${sentence(detail)}.`);
+
+export async function request(url, options = {}) {
+  const response = await fetch(url, options).catch(lost);
+  if (response.ok) return response;
+  const problem = await response.json().catch(() => ({}));
+  throw failure(problem.detail ?? `the viewer answered with status ${response.status}`);
+}
+
+export const post = (path, query, body, signal) =>
+  request(`${path}?${new URLSearchParams(query)}`, { method: "POST", body, signal });
+
+/** The objects of a response that holds one JSON object a line, as they arrive. */
+export async function* objects(response) {
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let line = "";
+  for (let piece; !(piece = await reader.read().catch(lost)).done; ) {
+    const parts = piece.value.split("\n");
+    for (const part of parts.slice(0, -1)) {
+      yield JSON.parse(line + part);
+      line = "";
+    }
+    line += parts.at(-1);
+  }
+}
+
+export function png(base64) {
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  return new Blob([bytes], { type: "image/png" });
+}
+
+function lost(error) {
+  throw error.name === "AbortError" ? error : failure("the viewer cannot be reached: check that it is running");
+}

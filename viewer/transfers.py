@@ -1,0 +1,110 @@
+"""A visitor's image through the services: round by round, or only its outcome."""
+
+import base64
+import logging
+import time
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+
+import numpy as np
+
+from topolink import images, quality
+from topolink.api import Result
+from topolink.messages import Round
+from topolink.rpc import client
+from topolink.rpc.calls import ServiceError
+from topolink.rpc.v1.receiver_pb2 import RoundView
+from topolink.settings import split_options
+
+from . import analysis
+from .link import Visit
+from .schemas import Event, Finished, Options, Report, RoundEnded, Started
+
+logger = logging.getLogger(__name__)
+
+
+class ImageTransfer:
+    def __init__(self, visit: Visit, options: Options) -> None:
+        self._visit = visit
+        self._settings, self._weather = split_options(**options.model_dump())
+        self._original = images.load(visit.upload)
+        self._began = time.perf_counter()
+
+    def outcome(self) -> tuple[np.ndarray, Report]:
+        with self._start(watched=False) as remote:
+            rounds = list(remote.rounds())
+            picture = remote.fetch()
+        return picture, self._report(remote, picture, rounds)
+
+    def events(self) -> Generator[Event, None, None]:
+        original, rounds = self._original, []
+        with self._start(watched=True) as remote:
+            yield Started(
+                width=original.shape[1],
+                height=original.shape[0],
+                seed=str(self._weather.seed),
+                target_psnr=self._settings.target_psnr,
+                original=_base64(images.encode(original)),
+                topology=analysis.topology(original),
+            )
+            for record, png, view in _watch(remote):
+                picture = images.load(png)
+                rounds.append(record)
+                yield RoundEnded(
+                    record=record,
+                    picture=_base64(png),
+                    blank=not (picture != 128).any() and not record.ack,
+                    psnr_db=quality.psnr_db(original, picture),
+                    errors=_base64(images.encode(analysis.error_map(original, picture))),
+                    topology=analysis.topology(picture, original),
+                    digital_symbols=_rounded(view.digital_symbols).tolist(),
+                    analog_symbols=_rounded(view.analog_symbols).tolist(),
+                    gains=_rounded(view.gains).tolist(),
+                    spent=_rounded(view.spent).reshape(-1, view.spent_columns or 1).tolist(),
+                )
+        yield Finished(report=self._report(remote, picture, rounds))
+
+    @contextmanager
+    def _start(self, watched: bool) -> Iterator[client.Transfer]:
+        link = self._visit.link
+        with client.start(
+            link.transmitter,
+            self._original,
+            self._settings,
+            self._weather,
+            watched=watched,
+            receiver=link.receiver,
+        ) as remote:
+            self._visit.follow(remote.call)
+            logger.info("transfer %s: started", remote.setup.transfer_id)
+            yield remote
+
+    def _report(self, remote: client.Transfer, picture: np.ndarray, rounds: list[Round]) -> Report:
+        seconds = time.perf_counter() - self._began
+        return Report(
+            **Result.of(self._original, picture, rounds, self._weather.seed, seconds).report(),
+            transfer_id=remote.setup.transfer_id,
+            model=remote.setup.model,
+            settings=asdict(self._weather) | asdict(self._settings),
+        )
+
+
+def _watch(remote: client.Transfer) -> Iterator[tuple[Round, bytes, RoundView]]:
+    """Each round as the transmitter recorded it and the receiver saw it."""
+    records = remote.rounds()
+    try:
+        for record, (png, view) in zip(records, remote.views(), strict=True):
+            yield record, png, view
+    except ServiceError:
+        for _ in records:  # the receiver knows only that a transfer broke off; the transmitter knows why
+            pass
+        raise
+
+
+def _base64(data: bytes) -> str:
+    return base64.b64encode(data).decode()
+
+
+def _rounded(values: object) -> np.ndarray:
+    return np.array(values, np.float64).round(3)
