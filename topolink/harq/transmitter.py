@@ -23,7 +23,8 @@ _SOUND_FROM_SYMBOLS = 2000
 _COPIES = 3  # chase and arq split a fixed ratio among this many
 _BLIND_MARGIN_DB, _BLIND_FADING_MARGIN_DB = 8.0, 13.0  # protection of bits that cannot be mended
 _BRIEF_MARGIN_DB = 1.0  # and of bits that can be mended only once, or only by a whole repeat
-_AIM_DB, _LAST_AIM_DB = 0.15, 1.0  # how far above the target a first burst aims, and a last chance
+# How far above the target a first burst aims: if it can be topped up, only repeated, or is the last chance.
+_AIM_DB, _REPEAT_AIM_DB, _LAST_AIM_DB = -0.2, 0.6, 1.0
 _WITNESS_BYTES = 26  # of the shortest witness
 
 
@@ -31,6 +32,7 @@ class Transmitter:
     def __init__(self, setup: Setup, kit: Kit, payload: Any) -> None:
         self._setup, self._settings, self._budget = setup, setup.settings, setup.budget
         self._payload, self._detector, self._encoder = payload, kit.detector, kit.codec.encoder(payload)
+        self._exact = kit.codec.exact
         self._used = self._digital_sent = self._stretches = 0
         self._script = self._incremental() if self._settings.harq == "incremental" else self._repeating()
         self._feedback: Feedback | None = None
@@ -58,11 +60,13 @@ class Transmitter:
         return self._settings.rounds - len(self.rounds)
 
     def _incremental(self) -> Script:
-        """Sound the channel if symbols are scarce; send the bits; then parity and analog symbols."""
+        """Sound the channel; send the bits; then parity and analog symbols."""
         outlook = self._plan(self._settings.expected_snr_db, self._budget)
-        scarce = outlook.symbols_for(len(self._message)) + self._draft.analog > self._budget / 3
-        if scarce and self._budget >= _SOUND_FROM_SYMBOLS and self._rounds_left >= 3:
-            pilots = self._layout(self._budget).pilots * 3 // 2
+        planned = outlook.symbols_for(len(self._message)) + self._draft.analog
+        # Under fading, parity takes the rounds that a sounding would need, unless symbols are scarce.
+        worthwhile = planned > self._budget / 3 or not self._settings.fading
+        if worthwhile and planned >= _SOUND_FROM_SYMBOLS and self._rounds_left >= 3 + bool(self._detector):
+            pilots = self._layout(planned).pilots * 3 // 2
             layout = Layout.of(
                 self._settings,
                 min(pilots, self._settings.slot // 2) if self._settings.estimates_fades else pilots,
@@ -140,8 +144,11 @@ class Transmitter:
         return outlook
 
     def _aim_db(self) -> float:
-        final = self._rounds_left == 1 or self._settings.rounds == 2
-        return _LAST_AIM_DB if final else _AIM_DB * (1 if self._settings.harq == "incremental" else 4)
+        if self._exact:
+            return 0.0
+        if self._rounds_left == 1 or self._settings.rounds == 2:
+            return _LAST_AIM_DB
+        return _AIM_DB if self._settings.harq == "incremental" else _REPEAT_AIM_DB
 
     def _first_analog(self, outlook: Outlook, room: int) -> int:
         if self._settings.target_psnr is None or room <= 0:
