@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 import grpc
 
-from topolink.radio.channel import Channel
 from topolink.rpc import metrics, server, wire
 from topolink.rpc.calls import Conversation, connect
 from topolink.rpc.v1 import channel_pb2_grpc, link_pb2, receiver_pb2_grpc
 from topolink.rpc.v1.channel_pb2 import CarryRequest, CarryResponse
 from topolink.rpc.v1.receiver_pb2 import ReceiveRequest
 from topolink.settings import Weather
+from topolink.simplicial.damage import channel_for
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ class ChannelService:
         with server.statuses(context), self._seats.take():
             opening = server.first_part(requests, "opening")
             setup = wire.read_setup(opening.setup)
-            channel = Channel(setup, Weather(**wire.given(opening.weather)))
+            channel = channel_for(setup, Weather(**wire.given(opening.weather)))
             with connect("receiver", self._receiver) as connection:
                 receiver = Conversation(
                     receiver_pb2_grpc.ReceiverServiceStub(connection).Receive, setup.transfer_id, context

@@ -17,14 +17,15 @@ _POLL_S = 0.5  # how soon a wait notices that its caller has left
 
 class Delivery:
     def __init__(self) -> None:
-        self.picture: np.ndarray | None = None
+        self.payload: np.ndarray | bytes | None = None  # a picture, or a serialised Recovery
         self.ended_at: float | None = None
         self._views: list[tuple[bytes, RoundView]] = []
         self._changed = threading.Condition()
 
     @property
     def size(self) -> int:
-        return sum(len(png) for png, _ in self._views) + (0 if self.picture is None else self.picture.nbytes)
+        held = self.payload.nbytes if isinstance(self.payload, np.ndarray) else len(self.payload or b"")
+        return held + sum(len(png) for png, _ in self._views)
 
     def show(self, png: bytes, view: RoundView) -> None:
         with self._changed:
@@ -50,13 +51,13 @@ class Delivery:
                 break
         self.result(wanted)
 
-    def result(self, wanted: Callable[[], bool]) -> np.ndarray:
+    def result(self, wanted: Callable[[], bool]) -> np.ndarray | bytes:
         with self._changed:
             while self.ended_at is None and wanted():
                 self._changed.wait(_POLL_S)
-        if self.picture is None:
+        if self.payload is None:
             raise ServiceError(grpc.StatusCode.ABORTED, "the transfer broke off before its end")
-        return self.picture
+        return self.payload
 
 
 class Deliveries:
@@ -66,7 +67,7 @@ class Deliveries:
 
     @contextmanager
     def open(self, transfer_id: str) -> Iterator[Delivery]:
-        """Hold a transfer while it runs; keep it afterwards only if it delivered a picture."""
+        """Hold a transfer while it runs; keep it afterwards only if it delivered a payload."""
         delivery = Delivery()
         with self._lock:
             if self._by_id.setdefault(transfer_id, delivery) is not delivery:
@@ -75,7 +76,7 @@ class Deliveries:
             yield delivery
         finally:
             with self._lock:
-                if delivery.picture is None:
+                if delivery.payload is None:
                     del self._by_id[transfer_id]
                 delivery.end()
                 self._evict()

@@ -9,7 +9,7 @@ from topolink import images
 from topolink.harq.kit import Kit
 from topolink.harq.receiver import Receiver
 from topolink.models import Model
-from topolink.rpc import metrics, server, wire
+from topolink.rpc import complexes, metrics, server, wire
 from topolink.rpc.calls import ServiceError
 from topolink.rpc.v1 import link_pb2, receiver_pb2_grpc
 from topolink.rpc.v1.receiver_pb2 import (
@@ -20,6 +20,7 @@ from topolink.rpc.v1.receiver_pb2 import (
     WatchRequest,
     WatchResponse,
 )
+from topolink.simplicial.codec import model_for
 
 from . import views
 from .deliveries import Deliveries
@@ -36,12 +37,11 @@ class ReceiverService:
     ) -> Iterator[ReceiveResponse]:
         with server.statuses(context), self._seats.take():
             setup = wire.read_setup(server.first_part(requests, "setup"))
-            if setup.model != self._model.name:
-                message = (
-                    f"the transmitter has model {setup.model[:80]}, but the receiver has {self._model.name}"
-                )
+            model = model_for(setup.settings, self._model)
+            if setup.model != model.name:
+                message = f"the transmitter has model {setup.model[:80]}, but the receiver has {model.name}"
                 raise ServiceError(grpc.StatusCode.FAILED_PRECONDITION, message)
-            receiver = Receiver(setup, Kit.of(setup.settings, self._model))
+            receiver = Receiver(setup, Kit.of(setup.settings, model))
             with self._deliveries.open(setup.transfer_id) as delivery:
                 yield ReceiveResponse()
                 for burst in wire.read_bursts(requests, setup.budget):
@@ -60,7 +60,11 @@ class ReceiverService:
                             views.describe(burst.frame, receiver.latest, seen.spent),
                         )
                 if receiver.latest and context.is_active():
-                    delivery.picture = receiver.reconstruction().image
+                    delivery.payload = (
+                        complexes.write_recovery(receiver.decoded())
+                        if setup.simplices
+                        else receiver.reconstruction().image
+                    )
 
     def Watch(self, request: WatchRequest, context: grpc.ServicerContext) -> Iterator[WatchResponse]:
         with server.statuses(context):
@@ -70,8 +74,10 @@ class ReceiverService:
 
     def Fetch(self, request: FetchRequest, context: grpc.ServicerContext) -> Iterator[FetchResponse]:
         with server.statuses(context):
-            picture = self._deliveries.find(request.transfer_id).result(context.is_active)
-            for piece in wire.pieces(picture.tobytes() if request.raw else images.encode(picture)):
+            payload = self._deliveries.find(request.transfer_id).result(context.is_active)
+            if not isinstance(payload, bytes):
+                payload = payload.tobytes() if request.raw else images.encode(payload)
+            for piece in wire.pieces(payload):
                 yield FetchResponse(data=piece)
 
 

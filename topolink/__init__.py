@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from . import tda
     from .api import Result, send
+    from .simplicial.api import ComplexResult, send_complex
 
-__all__ = ["Result", "send", "tda"]
+__all__ = ["ComplexResult", "Result", "send", "send_complex", "tda"]
 
 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'topolink' has no attribute {name!r}")
-    return (
-        import_module(".tda", __name__) if name == "tda" else getattr(import_module(".api", __name__), name)
-    )
+    if name == "tda":
+        return import_module(".tda", __name__)
+    return getattr(import_module(".api" if name in ("Result", "send") else ".simplicial.api", __name__), name)

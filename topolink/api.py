@@ -92,6 +92,8 @@ def send(
         detector=detector,
         harq=harq,
     )
+    if settings.for_complex:
+        raise ValueError(f"the codec {codec} is for a complex, not an image")
     if via is not None and model is not None:
         raise ValueError("the services hold their own model: give via or model, not both")
     original, started = images.load(image), time.perf_counter()

@@ -13,6 +13,13 @@ RESULT_LIFETIME_S = 600
 MAX_RESULTS = 256
 MAX_RESULT_BYTES = 400_000_000
 TRANSFER_TIMEOUT_S = 600
+MAX_TABLE_BYTES = 50_000_000
+MAX_GROUP = 100  # members; so many span 166,750 simplices
+MAX_SIMPLICES = 500_000
+MAX_EXPANSION = 2_000_000  # simplices, counted once in each group that holds them
+MAX_USES_PER_SIMPLEX = 100_000  # and MAX_COMPLEX_USES in all
+MAX_COMPLEX_USES = 20_000_000
+VALUE_RANGE = (1e-9, 1e15)  # of a simplex, besides 0
 
 
 def check_image_size(height: int, width: int) -> None:
@@ -22,3 +29,20 @@ def check_image_size(height: int, width: int) -> None:
         raise ValueError(f"{width}x{height} is above the limit of {MAX_PIXELS // 10**6} megapixels")
     if max(height, width) > MAX_SIDE:
         raise ValueError(f"{width}x{height} is above the limit of {MAX_SIDE:,} pixels a side")
+
+
+def check_group_size(members: int) -> None:
+    if members > MAX_GROUP:
+        raise ValueError(f"a group of {members:,} members is above the limit of {MAX_GROUP}")
+
+
+def check_expansion(simplices: int) -> None:
+    if simplices > MAX_EXPANSION:
+        raise ValueError(
+            f"the groups expand to {simplices:,} simplices with repeats, above the limit of {MAX_EXPANSION:,}"
+        )
+
+
+def check_simplex_count(simplices: int) -> None:
+    if simplices > MAX_SIMPLICES:
+        raise ValueError(f"the complex is above the limit of {MAX_SIMPLICES:,} simplices")

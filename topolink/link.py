@@ -1,6 +1,7 @@
 """The whole link in one process: the same transmitter, channel and receiver that the services hold."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -9,9 +10,9 @@ from .harq.receiver import Receiver
 from .harq.transmitter import Transmitter
 from .messages import Round, Setup
 from .models import Model
-from .radio.channel import Channel
 from .samples import sample
 from .settings import Settings, Weather
+from .simplicial.damage import channel_for
 
 
 def transfer(
@@ -23,16 +24,24 @@ def transfer(
 ) -> tuple[np.ndarray, list[Round]]:
     """The picture delivered, and the record of each round."""
     setup = Setup("", "", image.shape[0], image.shape[1], settings)
+    receiver, rounds = run(setup, weather, kit, image, on_round)
+    return receiver.reconstruction().image, rounds
+
+
+def run(
+    setup: Setup, weather: Weather, kit: Kit, payload: Any, on_round: Callable[[Round], object] | None = None
+) -> tuple[Receiver, list[Round]]:
+    """Send an image or a complex: the receiver as the last round leaves it, and the record of each round."""
     transmitter, channel, receiver = (
-        Transmitter(setup, kit, image),
-        Channel(setup, weather),
+        Transmitter(setup, kit, payload),
+        channel_for(setup, weather),
         Receiver(setup, kit),
     )
     while burst := transmitter.next():
         record = transmitter.hear(channel.carry_back(receiver.receive(channel.carry(burst))))
         if on_round:
             on_round(record)
-    return receiver.reconstruction().image, transmitter.rounds
+    return receiver, transmitter.rounds
 
 
 def warm_up(model: Model) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 
 from . import limits
 from .radio.outlook import Outlook
-from .settings import Settings
+from .settings import COMPLEX_CODEC, Settings
 
 _HEADER_BYTES, _HEADER_TRIES, _LEAST_CAP = 40, 4, 1024
 
@@ -27,16 +27,42 @@ class Setup:
     width: int
     settings: Settings
     watched: bool = False  # someone looks at every round, so the receiver draws each one
+    simplices: tuple[int, ...] = ()  # of a complex, by order; its height and width are 0
 
     def __post_init__(self) -> None:
-        limits.check_image_size(self.height, self.width)
+        if self.simplices or self.settings.for_complex:
+            self._check_complex()
+        else:
+            limits.check_image_size(self.height, self.width)
         if not re.fullmatch(r"[\w-]{0,64}", self.transfer_id, re.ASCII):
             raise ValueError("a transfer id has at most 64 letters, digits and dashes")
+
+    def _check_complex(self) -> None:
+        if not self.settings.for_complex or len(self.simplices) != 3 or not self.size:
+            raise ValueError(f"the codec {COMPLEX_CODEC} is for a complex, and a complex needs that codec")
+        if self.watched:
+            raise ValueError("only an image can be watched")
+        limits.check_simplex_count(self.size)
+        if self.budget > limits.MAX_COMPLEX_USES:
+            raise ValueError(
+                f"a budget of {self.budget:,} symbols is above the limit of {limits.MAX_COMPLEX_USES:,}"
+            )
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """What a decoder is told of the payload."""
+        return self.simplices or (self.height, self.width)
+
+    @property
+    def described(self) -> str:
+        return (
+            f"complex of {self.size:,} simplices" if self.simplices else f"{self.width}x{self.height} image"
+        )
 
     @property
     def size(self) -> int:
         """The source values that a ratio refers to."""
-        return 3 * self.height * self.width
+        return sum(self.simplices) or 3 * self.height * self.width
 
     @property
     def budget(self) -> int:

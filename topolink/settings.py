@@ -11,12 +11,14 @@ from . import limits
 
 CHANNELS = ("awgn", "rayleigh")
 CODECS = ("default", "analog", "digital")
+COMPLEX_CODEC = "simplicial"  # the payload is a complex, not an image
 DETECTORS = ("network", "no-tda", "tda", "sketch", "snr", "oracle")
 HARQ_SCHEMES = ("incremental", "chase", "arq")
 DEFAULT_SNR_DB = 10.0
 DEFAULT_TARGET_PSNR = 32.0
 DEFAULT_ROUNDS = 12
 DEFAULT_SLOT = 4096
+DEFAULT_USES_PER_SIMPLEX = 5
 _SHORTEST_ESTIMATED_SLOT = 8
 
 
@@ -26,15 +28,21 @@ class Weather:
 
     snr_db: float = DEFAULT_SNR_DB
     seed: int = field(default_factory=lambda: secrets.randbits(32))
+    missing: float = 0.0  # share of a complex's rows
+    distorted: float = 0.0
 
     def __post_init__(self) -> None:
         _check_number("snr_db", self.snr_db, *limits.SNR_RANGE_DB)
         _check_whole("seed", self.seed, 0, 2**64 - 1)
+        _check_number("missing", self.missing, 0, 1)
+        _check_number("distorted", self.distorted, 0, 1)
+        if self.missing + self.distorted > 1:
+            raise ValueError("missing and distorted are shares of the rows, and must add up to at most 1")
 
 
 @dataclass(frozen=True)
 class Settings:
-    """What both ends know. Exactly one of `ratio` and `target_psnr` is set."""
+    """What both ends know. For an image, exactly one of `ratio` and `target_psnr` is set."""
 
     ratio: float | None = None
     target_psnr: float | None = None
@@ -53,18 +61,22 @@ class Settings:
             raise ValueError("give ratio or target_psnr, not both; max_ratio caps a target_psnr")
         if self.ratio is not None and self.max_ratio is not None:
             raise ValueError("max_ratio caps a target_psnr; ratio is already a cap")
-        if self.ratio is None and self.target_psnr is None:
+        if self.for_complex and (self.target_psnr is not None or self.max_ratio is not None):
+            raise ValueError("a complex has no PSNR: give ratio, not target_psnr or max_ratio")
+        if self.ratio is None and self.target_psnr is None and not self.for_complex:
             object.__setattr__(self, "target_psnr", DEFAULT_TARGET_PSNR)
+        most = limits.MAX_USES_PER_SIMPLEX if self.for_complex else limits.MAX_RATIO
         for name in ("ratio", "max_ratio"):
             if (ratio := getattr(self, name)) is not None:
-                object.__setattr__(self, name, _parse_ratio(name, ratio))
+                object.__setattr__(self, name, _parse_ratio(name, ratio, most))
         if self.target_psnr is not None:
             _check_number("target_psnr", self.target_psnr, *limits.TARGET_RANGE_DB)
         _check_number("expected_snr_db", self.expected_snr_db, *limits.SNR_RANGE_DB)
         _check_whole("rounds", self.rounds, 1, limits.MAX_ROUNDS)
         _check_whole("slot", self.slot, 1, limits.MAX_BURST_SYMBOLS)
         _check_choice("channel", self.channel, CHANNELS)
-        _check_choice("codec", self.codec, CODECS)
+        if not self.for_complex:
+            _check_choice("codec", self.codec, CODECS)
         _check_choice("detector", self.detector, DETECTORS)
         _check_choice("harq", self.harq, HARQ_SCHEMES)
         if self.estimates_fades and self.slot < _SHORTEST_ESTIMATED_SLOT:
@@ -72,6 +84,10 @@ class Settings:
                 f"a slot of {self.slot} has no room for pilots: "
                 f"use {_SHORTEST_ESTIMATED_SLOT} symbols or more, or perfect_csi"
             )
+
+    @property
+    def for_complex(self) -> bool:
+        return self.codec == COMPLEX_CODEC
 
     @property
     def fading(self) -> bool:
@@ -83,24 +99,26 @@ class Settings:
 
 
 def split_options(
-    snr_db: float = DEFAULT_SNR_DB, seed: int | None = None, **options: object
+    snr_db: float = DEFAULT_SNR_DB,
+    seed: int | None = None,
+    missing: float = 0,
+    distorted: float = 0,
+    **options: object,
 ) -> tuple[Settings, Weather]:
     """Sort a user's options between the ends and the channel; those that are None take their defaults."""
-    weather = Weather(snr_db) if seed is None else Weather(snr_db, seed)
+    weather = Weather(snr_db, Weather().seed if seed is None else seed, missing, distorted)
     given = {name: value for name, value in options.items() if value is not None}
     return Settings(**{"expected_snr_db": snr_db} | given), weather  # type: ignore[arg-type]
 
 
-def _parse_ratio(name: str, value: float | str) -> float:
+def _parse_ratio(name: str, value: float | str, most: int) -> float:
     try:
         top, _, bottom = value.partition("/") if isinstance(value, str) else (value, "", "")
         ratio = float(top) / float(bottom or 1)
     except (ValueError, TypeError, ZeroDivisionError):
         ratio = math.nan
-    if not 0 < ratio <= limits.MAX_RATIO:
-        raise ValueError(
-            f"{name} must be above 0 and at most {limits.MAX_RATIO}, like 1/16 or 0.05, got {value!r}"
-        )
+    if not 0 < ratio <= most:
+        raise ValueError(f"{name} must be above 0 and at most {most:,}, like 1/16 or 0.05, got {value!r}")
     return ratio
 
 

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import typer
 
-from . import send, serve, train, up
+from . import complex as complexes
+from . import evaluate, send, serve, train, up
 
 _EXTRAS = {
     "torch": "train",
@@ -25,6 +26,8 @@ app.command()(up.up)
 app.add_typer(serve.app, name="serve")
 app.command()(train.train)
 app.command()(train.export)
+app.command()(evaluate.evaluate)
+app.add_typer(complexes.app, name="complex")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

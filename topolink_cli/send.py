@@ -75,11 +75,11 @@ def send(
     )
 
 
-def check_output(output: Path, source: Path) -> None:
+def check_output(output: Path, source: Path | None) -> None:
     """Refuse, before any work, an output that cannot be written or would replace the input."""
     if not output.parent.is_dir():
         raise FileNotFoundError(f"cannot write {output}: the folder {output.parent} does not exist")
-    if output.exists() and source.exists() and output.samefile(source):
+    if source and output.exists() and source.exists() and output.samefile(source):
         raise ValueError(f"cannot write {output}: it is the input")
 
 

@@ -1,4 +1,4 @@
-"""Takes an image from a client, and sends it through the channel service."""
+"""Takes an image or a complex from a client, and sends it through the channel service."""
 
 import logging
 import secrets
@@ -13,12 +13,14 @@ from topolink.harq.kit import Kit
 from topolink.harq.transmitter import Transmitter
 from topolink.messages import Burst, Setup
 from topolink.models import Model
-from topolink.rpc import metrics, server, wire
+from topolink.rpc import complexes, metrics, server, wire
 from topolink.rpc.calls import Conversation, ServiceError, connect
 from topolink.rpc.v1 import channel_pb2_grpc, link_pb2, transmitter_pb2_grpc
 from topolink.rpc.v1.channel_pb2 import CarryRequest, Opening
 from topolink.rpc.v1.transmitter_pb2 import Round, SendRequest, SendResponse, Started
-from topolink.settings import split_options
+from topolink.settings import Settings, split_options
+from topolink.simplicial.cochains import Complex
+from topolink.simplicial.codec import model_for, with_ratio
 
 logger = logging.getLogger(__name__)
 
@@ -32,19 +34,13 @@ class TransmitterService:
         with server.statuses(context), self._seats.take():
             head = next(requests, SendRequest())
             settings, weather = split_options(**wire.given(head.weather), **wire.given(head.settings))
-            kit, image = Kit.of(settings, self._model), _read_image(head, requests)
-            setup = Setup(
-                secrets.token_hex(16),
-                self._model.name,
-                image.shape[0],
-                image.shape[1],
-                settings,
-                head.watched,
-            )
+            model = model_for(settings, self._model)
+            kit, payload = Kit.of(settings, model), _read_payload(head, requests, settings)
+            setup = _set_up(payload, model, settings, head.watched)
             opening = Opening(
                 setup=wire.pack(link_pb2.Setup, setup), weather=wire.pack(link_pb2.Weather, weather)
             )
-            logger.info("transfer %s: sending %dx%d", setup.transfer_id, setup.width, setup.height)
+            logger.info("transfer %s: sending a %s", setup.transfer_id, setup.described)
 
             with connect("channel", self._channel) as connection:
                 channel = Conversation(
@@ -54,7 +50,7 @@ class TransmitterService:
                 yield SendResponse(
                     started=Started(setup=opening.setup, receiver=self._receiver, seed=weather.seed)
                 )
-                transmitter = Transmitter(setup, kit, image)
+                transmitter = Transmitter(setup, kit, payload)
                 while burst := _next_burst(transmitter):
                     answer = channel.ask(CarryRequest(chunk=chunk) for chunk in wire.burst_chunks(burst))
                     yield SendResponse(
@@ -81,13 +77,23 @@ def _next_burst(transmitter: Transmitter) -> Burst | None:
         return transmitter.next()
 
 
-def _read_image(head: SendRequest, rest: Iterator[SendRequest]) -> np.ndarray:
+def _set_up(payload: np.ndarray | Complex, model: Model, settings: Settings, watched: bool) -> Setup:
+    transfer_id = secrets.token_hex(16)
+    if isinstance(payload, Complex):
+        settings = with_ratio(settings, payload.skeleton)
+        return Setup(transfer_id, model.name, 0, 0, settings, watched, payload.skeleton.counts)
+    return Setup(transfer_id, model.name, payload.shape[0], payload.shape[1], settings, watched)
+
+
+def _read_payload(head: SendRequest, rest: Iterator[SendRequest], settings: Settings) -> np.ndarray | Complex:
     data = bytearray()
     for request in chain([head], rest):
         data += request.data
         if len(data) > limits.MAX_UPLOAD_BYTES:
             message = f"the upload is above the limit of {limits.MAX_UPLOAD_BYTES // 10**6} MB"
             raise ServiceError(grpc.StatusCode.RESOURCE_EXHAUSTED, message)
+    if settings.for_complex:
+        return complexes.read_complex(bytes(data))
     if not head.raw_width:
         return images.load(bytes(data))
     if len(data) % (3 * head.raw_width):

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import numpy as np
 
 from topolink.radio.outlook import Outlook
+
+Sent = TypeVar("Sent", contravariant=True)  # an image, or a complex
+Seen = TypeVar("Seen", covariant=True)  # a Reconstruction of it, or a Recovery
 
 
 @dataclass(frozen=True)
@@ -62,13 +65,15 @@ class Encoder(Protocol):
         """(count,) complex64 of power near 1: the most useful next symbols."""
 
 
-class Decoder(Protocol):
-    def decode(self, stretches: Sequence[Stretch]) -> Reconstruction: ...
+class Decoder(Protocol[Seen]):
+    def decode(self, stretches: Sequence[Stretch]) -> Seen: ...
 
 
-class Codec(Protocol):
+class Codec(Protocol[Sent, Seen]):
     exact: bool  # the bits alone decide the picture, so the transmitter knows its PSNR
 
-    def encoder(self, image: np.ndarray) -> Encoder: ...
+    def encoder(self, payload: Sent, /) -> Encoder: ...
 
-    def decoder(self, bits: bytes, height: int, width: int) -> Decoder: ...
+    @property
+    def decoder(self) -> Callable[..., Decoder[Seen]]:
+        """Takes the bits, then the set-up's shape: an image's height and width, or a complex's counts."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from topolink import limits
 from topolink.messages import Burst, Frame, Setup
 from topolink.radio.modem import ORDERS
 from topolink.radio.outlook import ANALOG_RANGE_DB
@@ -11,6 +12,7 @@ from topolink.radio.pilots import Layout
 
 _LOUDEST = 1e6  # far above noise at the lowest SNR, far below float32 overflow
 _SPARE_BYTES = 4096
+_BYTES_PER_MEMBER = 3  # at most, of a facet in the structure of a complex
 
 
 def check_burst(burst: Burst, setup: Setup, earlier: Sequence[Frame], used: int) -> None:
@@ -41,7 +43,8 @@ def check_burst(burst: Burst, setup: Setup, earlier: Sequence[Frame], used: int)
         _require(0 < burst.state.noise_power < _LOUDEST, "its noise power is not plausible")
     if frame.digital:
         _require(frame.order in ORDERS, f"the modem has no order {frame.order}")
-        most = min(2 * setup.size + _SPARE_BYTES, setup.budget * max(ORDERS) // 8 + _SPARE_BYTES)
+        longest = _BYTES_PER_MEMBER * limits.MAX_EXPANSION if setup.simplices else 2 * setup.size
+        most = min(longest, setup.budget * max(ORDERS) // 8) + _SPARE_BYTES
         _require(
             0 < frame.message_bytes <= most, f"a message of {frame.message_bytes:,} bytes is not plausible"
         )

@@ -20,6 +20,10 @@ class Kit:
     @classmethod
     def of(cls, settings: Settings, model: Model, original: np.ndarray | None = None) -> "Kit":
         """Only the oracle is given the `original`."""
+        if settings.for_complex:
+            from topolink.simplicial.codec import ComplexCodec  # an image does not wait for SciPy
+
+            return cls(ComplexCodec(model), None)
         codec, target = codecs.build(settings.codec, model), settings.target_psnr
         if target is None:
             return cls(codec, None)

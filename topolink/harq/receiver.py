@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -40,7 +41,7 @@ class Receiver:
         self._demodulator: Demodulator | None = None
         self._decoder: Decoder | None = None
         self._witness = b""
-        self._reconstruction: Reconstruction | None = None
+        self._reconstruction: Any = None  # what the decoder last made
 
     def receive(self, burst: Burst) -> Feedback:
         frame = burst.frame
@@ -65,12 +66,16 @@ class Receiver:
             estimate.low_db >= (self._settings.target_psnr or 0), self._snr_db, True, estimate=estimate
         )
 
-    def reconstruction(self) -> Reconstruction:
-        """The best picture so far; plain grey until the bits have arrived."""
+    def decoded(self) -> Any:
+        """The best that the codec has made of the bursts so far; None until the bits have arrived."""
         if self._best:
             return self._best[1]
-        if self._decoder:
-            return self._decode(self._decoder)
+        return self._decode(self._decoder) if self._decoder else None
+
+    def reconstruction(self) -> Reconstruction:
+        """The best picture so far; plain grey until the bits have arrived."""
+        if seen := self.decoded():
+            return seen
         grey = np.full((self._setup.height, self._setup.width, 3), _GREY, np.uint8)
         return Reconstruction(grey, lambda: grey)
 
@@ -87,7 +92,7 @@ class Receiver:
             return
         size = self._kit.detector.witness_size(message) if self._kit.detector else 0
         self._witness = message[:size]
-        self._decoder = self._kit.codec.decoder(message[size:], self._setup.height, self._setup.width)
+        self._decoder = self._kit.codec.decoder(message[size:], *self._setup.shape)
         self._demodulator = None
         longest = max(self._heard, key=lambda heard: heard.frame.digital)
         count = min(longest.frame.digital, _MOST_CONFIRMED)
@@ -97,12 +102,12 @@ class Receiver:
     def _parity_wanted(self) -> int:
         if not self._demodulator:
             return 0
-        wanted = self._demodulator.symbols_wanted(self._snr_db, fading=self._settings.fading)
+        wanted: float = self._demodulator.symbols_wanted(self._snr_db, fading=self._settings.fading)
         if self._settings.fading and self._settings.slot > 1:
             wanted *= _BLOCK_FADING_PARITY ** len(self._frames)
         return min(math.ceil(wanted), self._setup.budget)
 
-    def _decode(self, decoder: Decoder) -> Reconstruction:
+    def _decode(self, decoder: Decoder) -> Any:
         if not self._reconstruction:
             stretches = [
                 Stretch(

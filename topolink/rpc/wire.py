@@ -29,7 +29,9 @@ def given(message: Any) -> dict[str, Any]:
 
 
 def read_setup(message: link_pb2.Setup) -> Setup:
-    return _unpack(Setup, message, settings=Settings(**given(message.settings)))
+    return _unpack(
+        Setup, message, settings=Settings(**given(message.settings)), simplices=tuple(message.simplices)
+    )
 
 
 def read_feedback(message: link_pb2.Feedback) -> Feedback:

@@ -1,6 +1,7 @@
+from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
-from collections.abc import Mapping as _Mapping
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
 from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
@@ -32,28 +33,34 @@ class Settings(_message.Message):
     def __init__(self, ratio: _Optional[float] = ..., target_psnr: _Optional[float] = ..., max_ratio: _Optional[float] = ..., rounds: _Optional[int] = ..., expected_snr_db: _Optional[float] = ..., channel: _Optional[str] = ..., slot: _Optional[int] = ..., perfect_csi: _Optional[bool] = ..., codec: _Optional[str] = ..., detector: _Optional[str] = ..., harq: _Optional[str] = ...) -> None: ...
 
 class Weather(_message.Message):
-    __slots__ = ("snr_db", "seed")
+    __slots__ = ("snr_db", "seed", "missing", "distorted")
     SNR_DB_FIELD_NUMBER: _ClassVar[int]
     SEED_FIELD_NUMBER: _ClassVar[int]
+    MISSING_FIELD_NUMBER: _ClassVar[int]
+    DISTORTED_FIELD_NUMBER: _ClassVar[int]
     snr_db: float
     seed: int
-    def __init__(self, snr_db: _Optional[float] = ..., seed: _Optional[int] = ...) -> None: ...
+    missing: float
+    distorted: float
+    def __init__(self, snr_db: _Optional[float] = ..., seed: _Optional[int] = ..., missing: _Optional[float] = ..., distorted: _Optional[float] = ...) -> None: ...
 
 class Setup(_message.Message):
-    __slots__ = ("transfer_id", "model", "height", "width", "settings", "watched")
+    __slots__ = ("transfer_id", "model", "height", "width", "settings", "watched", "simplices")
     TRANSFER_ID_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
     HEIGHT_FIELD_NUMBER: _ClassVar[int]
     WIDTH_FIELD_NUMBER: _ClassVar[int]
     SETTINGS_FIELD_NUMBER: _ClassVar[int]
     WATCHED_FIELD_NUMBER: _ClassVar[int]
+    SIMPLICES_FIELD_NUMBER: _ClassVar[int]
     transfer_id: str
     model: str
     height: int
     width: int
     settings: Settings
     watched: bool
-    def __init__(self, transfer_id: _Optional[str] = ..., model: _Optional[str] = ..., height: _Optional[int] = ..., width: _Optional[int] = ..., settings: _Optional[_Union[Settings, _Mapping]] = ..., watched: _Optional[bool] = ...) -> None: ...
+    simplices: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, transfer_id: _Optional[str] = ..., model: _Optional[str] = ..., height: _Optional[int] = ..., width: _Optional[int] = ..., settings: _Optional[_Union[Settings, _Mapping]] = ..., watched: _Optional[bool] = ..., simplices: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class Frame(_message.Message):
     __slots__ = ("round_index", "pilots", "message_bytes", "order", "digital_start", "digital", "analog_index", "analog_snr_db", "analog", "complete")

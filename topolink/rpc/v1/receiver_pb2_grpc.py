@@ -72,7 +72,7 @@ class ReceiverServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Fetch(self, request, context):
-        """The picture delivered. Waits for the transfer to end.
+        """The picture delivered or, for a complex, a serialised Recovery. Waits for the transfer to end.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

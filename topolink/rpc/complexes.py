@@ -1,0 +1,52 @@
+"""Complexes as protobuf messages, and back."""
+
+import numpy as np
+from google.protobuf.message import DecodeError
+
+from topolink.simplicial.cochains import Complex, Recovery
+from topolink.simplicial.skeleton import Skeleton, grouped
+
+from .v1 import complex_pb2
+
+
+def write_complex(payload: Complex) -> bytes:
+    return _pack(payload).SerializeToString()
+
+
+def read_complex(data: bytes) -> Complex:
+    try:
+        return _unpack(complex_pb2.Complex.FromString(data))
+    except DecodeError:
+        raise ValueError("the upload is not a Complex message") from None
+
+
+def write_recovery(recovery: Recovery | None) -> bytes:
+    if recovery is None:
+        return b""
+    return complex_pb2.Recovery(
+        complex=_pack(recovery.complex),
+        confidence=recovery.confidence.tolist(),
+        suspicion=recovery.suspicion.tolist(),
+    ).SerializeToString()
+
+
+def read_recovery(data: bytes) -> Recovery | None:
+    message = complex_pb2.Recovery.FromString(data)
+    if not message.HasField("complex"):
+        return None
+    confidence, suspicion = (np.array(each, np.float32) for each in (message.confidence, message.suspicion))
+    return Recovery(_unpack(message.complex), confidence, suspicion)
+
+
+def _pack(payload: Complex) -> complex_pb2.Complex:
+    facets = payload.skeleton.facets
+    return complex_pb2.Complex(
+        facet_sizes=np.diff(facets.indptr).tolist(),
+        facet_vertices=facets.indices.tolist(),
+        values=payload.values.tolist(),
+    )
+
+
+def _unpack(message: complex_pb2.Complex) -> Complex:
+    facets = grouped(np.array(message.facet_sizes), np.array(message.facet_vertices))
+    return Complex(Skeleton(facets), np.array(message.values))

@@ -1,0 +1,1 @@
+"""Training for complexes: the default receiver, and the networks of the paper."""
