@@ -1,12 +1,18 @@
 from pathlib import Path
 from types import SimpleNamespace
 
+import hypothesis
 import pytest
 
 from channel_service import service as channel_service
 from rx_service import service as rx_service
 from topolink import models
 from tx_service import service as tx_service
+
+hypothesis.settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=40, database=None
+)
+hypothesis.settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")

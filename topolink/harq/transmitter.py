@@ -137,7 +137,7 @@ class Transmitter:
             least = (Layout.suited(settings, digital).length(digital) + 1) * copies / self._setup.size
             raise ValueError(
                 f"a budget of {self._budget:,} symbols is too small for the header of a "
-                f"{self._setup.width}x{self._setup.height} image at {snr_db:g} dB: "
+                f"{self._setup.described} at {snr_db:g} dB: "
                 f"the ratio must be at least {format_ratio(1.02 * least)}"
             )
         self._modulator, self._order = Modulator(self._message, outlook.order), outlook.order

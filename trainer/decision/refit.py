@@ -108,8 +108,11 @@ def _train(design: Design, rows: Rows) -> Judge:
     optimiser = torch.optim.AdamW(judge.parameters(), weight_decay=0.1, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 6e-3, total_steps=steps)
     sparse = torch.tensor([name.startswith("tda_") for name in design.inputs]) * design.cautious
+    # A plain threshold is fitted with every PSNR equally likely: it must not learn to trust the scheduler.
+    bins = (truth / 2).round().long() + _FAR_DB
+    odds = torch.ones(len(rows)) if design.cautious else 1 / (bins.bincount()[bins] + len(rows) / 100)
     for _ in range(steps):
-        batch = torch.randint(len(rows), (256,))
+        batch = torch.multinomial(odds, 256, replacement=True)
         guess, deviation = judge(evidence[batch])
         scaled = (guess - truth[batch]).abs() / deviation * 1.81
         loss = (scaled + 2 * torch.nn.functional.softplus(-scaled) + deviation.log()).mean()

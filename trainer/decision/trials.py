@@ -17,6 +17,7 @@ from topolink.settings import Settings, Weather
 from trainer.data import Pictures
 
 TRUTH = "true_db"  # the PSNR less the target
+_MISAIMED = 0.2  # judged against another target than the one aimed at, so that a near hit cannot be assumed
 
 
 class Recorder:
@@ -62,13 +63,11 @@ def trial(
         harq=rng.choice(["incremental", "chase", "arq"], p=[0.9, 0.08, 0.02]),
         rounds=rng.choice([1, 5], p=[0.06, 0.94]),
     )
+    if rng.random() < _MISAIMED:
+        target_psnr += rng.uniform(-5, 9)
     recorder = Recorder(image, target_psnr, tables, rng)
-    link.transfer(
-        image,
-        settings,
-        Weather(snr_db, int(rng.integers(2**32))),
-        Kit(DefaultCodec(model, rng.random() < 0.88), recorder),
-    )
+    kit = Kit(DefaultCodec(model, rng.random() < 0.88), recorder)
+    link.transfer(image, settings, Weather(snr_db, int(rng.integers(2**32))), kit)
     return recorder.rows
 
 

@@ -1,0 +1,103 @@
+import json
+
+import numpy as np
+import pytest
+import torch
+
+import topolink
+from topolink import images, link, models, quality
+from topolink.codecs.default.codec import DefaultCodec
+from topolink.harq.kit import Kit
+from topolink.samples import sample
+from topolink.settings import Settings, Weather
+from topolink_cli.main import main
+from trainer import checkpoint, loop
+from trainer.codec.episodes import Conditions, squared_error, stage
+from trainer.codec.export import import_networks
+from trainer.networks.refiner import build_networks
+from trainer.networks.swin import SwinBlock
+
+IMAGE = sample("shapes", 192, 256) // 2 + sample(height=192, width=256) // 2
+
+
+@pytest.fixture
+def photos(tmp_path):
+    (tmp_path / "photos").mkdir()
+    for seed in range(4):
+        images.save(sample(height=100 + 30 * seed, width=160, seed=seed), tmp_path / f"photos/{seed}.png")
+    (tmp_path / "photos/broken.jpg").write_text("no picture")
+    return tmp_path / "photos"
+
+
+@pytest.mark.parametrize("hybrid", [True, False])
+def test_the_training_twin_in_pytorch_scores_what_the_link_does_in_onnx(hybrid):
+    model = models.load()
+    codec, networks = DefaultCodec(model, hybrid), import_networks(model)
+    conditions, rng = Conditions(ratio=1 / 24, hybrid=hybrid), np.random.default_rng(0)
+    episode = stage(codec.planner, IMAGE[None], conditions, rng, torch.device("cpu"))
+    with torch.no_grad():
+        twin_db = quality.psnr_of(squared_error(episode, networks["encoder"], networks["decoder"]).item())
+    received, _ = link.transfer(IMAGE, Settings(ratio=1 / 24), Weather(seed=0), Kit(codec, None))
+    assert quality.psnr_db(IMAGE, received) == pytest.approx(twin_db, abs=0.4)
+
+
+@pytest.mark.parametrize("shifted", [False, True])
+def test_attention_ignores_the_padding_at_a_ragged_edge(shifted):
+    torch.manual_seed(0)
+    block, token = SwinBlock(16, 2, 4, shifted), torch.randn(16)
+    assert torch.allclose(block(token.expand(1, 5, 7, 16)), block(token.expand(1, 1, 1, 16)), atol=1e-5)
+
+
+def test_the_loop_learns_and_resumes_where_it_stopped(tmp_path):
+    def run(minutes):
+        network, inputs = torch.nn.Linear(4, 1, bias=False), torch.ones(1, 4)
+        torch.nn.init.zeros_(network.weight)
+
+        def loss_of(rng=None):
+            return (network(inputs) - 5).square().mean()
+
+        path = tmp_path / checkpoint.FILE_NAME
+        return loop.fit(network, loss_of, lambda: {"loss": loss_of().item()}, path, minutes=minutes)
+
+    first, second = run(0.005), run(0.02)
+    assert second.step > first.step > 0
+    assert second.curve[: len(first.curve)] == first.curve
+    assert second.curve[-1]["loss"] < first.curve[-1]["loss"] <= 25
+    assert run(0.02) == second
+
+
+def test_a_run_continues_from_the_shipped_weights_and_exports_a_working_model(photos, tmp_path, caplog):
+    run = tmp_path / "run"
+    assert main(["train", str(photos), "-o", str(run), "--minutes", "0.02", "--learning-rate", "1e-4"]) == 0
+    assert "broken.jpg" in caplog.text
+    assert main(["export", str(run), "--transfers", "20"]) == 0
+    assert models.load(run / "model").name != models.load().name
+    shipped, own = (
+        topolink.send(IMAGE, ratio="1/24", seed=0, model=model) for model in (None, run / "model")
+    )
+    assert own.psnr_db == pytest.approx(shipped.psnr_db, abs=0.2)
+    assert topolink.send(IMAGE, seed=0, model=run / "model").rounds[-1].estimate is not None
+
+
+def test_a_run_from_scratch_fits_its_own_tables(photos, tmp_path):
+    assert main(["train", str(photos), "-o", str(tmp_path), "--minutes", "0.01", "--scratch"]) == 0
+    assert (tmp_path / "tables.safetensors").read_bytes() != models.load().read("tables.safetensors")
+    assert (
+        checkpoint.restore(tmp_path / checkpoint.FILE_NAME, build_networks()).curve[-1]["hybrid_psnr_db"] > 25
+    )
+    assert json.loads((tmp_path / "recipe.json").read_text())["folder"] == str(photos)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("train nowhere", "not a folder"),
+        ("train .", "holds no images"),
+        ("train . --minutes nan", "minutes must be"),
+        ("export .", "no checkpoint"),
+    ],
+)
+def test_bad_input_is_named(arguments, cause, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert main(arguments.split()) != 0
+    assert cause in capsys.readouterr().err
