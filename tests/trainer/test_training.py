@@ -50,8 +50,8 @@ def test_attention_ignores_the_padding_at_a_ragged_edge(shifted):
 
 def test_the_loop_learns_and_resumes_where_it_stopped(tmp_path):
     def run(minutes):
-        network, inputs = torch.nn.Linear(4, 1, bias=False), torch.ones(1, 4)
-        torch.nn.init.zeros_(network.weight)
+        network, inputs = torch.nn.Linear(4, 1), torch.ones(1, 4)
+        network.load_state_dict({"weight": torch.zeros(1, 4), "bias": torch.zeros(1)})
 
         def loss_of(rng=None):
             return (network(inputs) - 5).square().mean()
