@@ -30,6 +30,8 @@ Missing = Annotated[float, typer.Option(metavar="0.5", help="The share of rows t
 Distorted = Annotated[
     float, typer.Option(metavar="0.5", help="The share of rows that it swaps for random numbers.")
 ]
+TrainingRounds = Annotated[int, typer.Option(min=1, help="Training rounds, each with a new complex.")]
+_PAPER = "For the paper's methods"
 
 app = typer.Typer(help="Simplicial complexes over the same link.", no_args_is_help=True)
 
@@ -105,6 +107,94 @@ def send(
         write_whole(output, export.to_csv(result))
     if not as_json:
         typer.secho(_summary(result), bold=True)
+
+
+@app.command()
+def sample(
+    output: Annotated[Path, typer.Argument(help="The CSV file to write.")],
+    papers: Annotated[int, typer.Option(min=1, max=100_000, help="Rows of the table.")] = 80,
+    seed: Annotated[int, typer.Option(min=0)] = 0,
+) -> None:
+    """Write a synthetic table of authors and citations."""
+    from topolink.simplicial import export, sampling
+
+    if output.exists():
+        raise FileExistsError(f"cannot write {output}: it exists already")
+    write_whole(output, export.groups_to_csv(sampling.synthetic(papers, seed)))
+
+
+@app.command()
+def train(
+    table: Table = None,
+    out: Annotated[
+        Path | None, typer.Option("--out", "-o", help="The folder to write; by default runs/complex-METHOD.")
+    ] = None,
+    method: Annotated[str, typer.Option(help="default, or one of the paper's: sae, scn, lae.")] = "default",
+    rounds: TrainingRounds = 500,
+    seed: Annotated[int, typer.Option(min=0, max=2**32)] = 0,
+    snr_db: Annotated[float, typer.Option(help="The SNR.", rich_help_panel=_PAPER)] = 20,
+    embedding: Annotated[
+        int, typer.Option(min=1, max=64, help="Real numbers for each simplex.", rich_help_panel=_PAPER)
+    ] = 10,
+    missing: Annotated[float, typer.Option(help="The share of rows removed.", rich_help_panel=_PAPER)] = 0,
+    distorted: Annotated[float, typer.Option(help="The share distorted.", rich_help_panel=_PAPER)] = 0,
+    optimiser: Annotated[str, typer.Option(help="adam or sgd.", rich_help_panel=_PAPER)] = "adam",
+    groups: Groups = "authors",
+    values: Values = "citations",
+    separator: Separator = None,
+    decimal: Decimal = None,
+) -> None:
+    """Train online, on walks among a table's rows before 2019 and on synthetic tables, and plot the curve."""
+    from evaluation.simplicial import plots
+    from topolink.settings import Weather
+    from trainer.simplicial import online
+    from trainer.simplicial.lessons import Split
+
+    recipe = online.Recipe(method, embedding, Weather(snr_db, seed, missing, distorted), optimiser)
+    if method == "default" and recipe != online.Recipe(method, 10, Weather(20, seed)):
+        raise ValueError(
+            "the default trains on all SNRs and all damage at once: give --method sae, scn or lae"
+        )
+    split = Split.of(table, groups=groups, values=values, separator=separator, decimal=decimal)
+    out = out or Path(f"runs/complex-{method}")
+    curve = online.train(recipe, split.train, rounds, out)
+    plots.curve(curve, out / "learning.png")
+    scores = (f"{curve[kind][-1]:.1%} of {kind}" for kind in ("received", "damaged") if curve[kind][-1] >= 0)
+    typer.echo(f"Wrote {out}. The last rounds got {' and '.join(scores)} values right.")
+    if method == "default":
+        typer.echo(f"Use it with: topolink complex send TABLE --model {out}")
+
+
+@app.command()
+def evaluate(
+    table: Table = None,
+    out: Annotated[
+        Path, typer.Option("--out", "-o", metavar="STEM", help="Writes STEM.json and STEM-*.png.")
+    ] = Path("results/complex"),
+    headline: Annotated[
+        bool, typer.Option("--headline", help="Only the three conditions of the headline table.")
+    ] = False,
+    method: Annotated[
+        list[str] | None,
+        typer.Option(help="Only this one, such as default, sae or monotone; may be repeated."),
+    ] = None,
+    seeds: Annotated[int, typer.Option(min=1, help="Each has its own walks, noise and training.")] = 3,
+    walks: Annotated[int, typer.Option(min=1, help="Test complexes for each seed.")] = 20,
+    rounds: TrainingRounds = 500,
+    model: options.ModelFolder = None,
+    groups: Groups = "authors",
+    values: Values = "citations",
+    separator: Separator = None,
+    decimal: Decimal = None,
+) -> None:
+    """Run the paper's grid on walks among a table's rows from 2019 on, and plot it. Minutes for each seed."""
+    from evaluation.simplicial import grid, run
+    from trainer.simplicial.lessons import Split
+
+    cells = grid.cells(headline, method)
+    split = Split.of(table, groups=groups, values=values, separator=separator, decimal=decimal)
+    typer.echo(run.evaluate(split, cells, out, seeds, walks, rounds, model))
+    typer.echo(f"Percent right: **damaged values** (all values). Everything else is in {out}.json.")
 
 
 def _summary(result: "ComplexResult") -> str:

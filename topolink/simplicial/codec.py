@@ -26,6 +26,10 @@ _LEAST_ROW, _AMPLE_ROW = 2, 3  # symbols: one cannot tell the levels apart
 _LADDER_BYTES = len(Ladder(0, 0, 0).pack())
 
 
+class TooSmallBudget(ValueError):
+    pass
+
+
 def load_model(folder: str | os.PathLike[str] | None = None) -> Model:
     """The model in `folder`, else the one that TOPOLINK_COMPLEX_MODEL names, else the shipped one."""
     return models.load(folder or os.environ.get("TOPOLINK_COMPLEX_MODEL") or SHIPPED)
@@ -73,7 +77,7 @@ class ComplexEncoder:
         count, size = len(self._values), _LADDER_BYTES + len(self._structure)
         least = replace(outlook, margin_db=0).symbols_for(size) + _LEAST_ROW * count
         if goal.symbols < least:
-            raise ValueError(
+            raise TooSmallBudget(
                 f"the budget leaves {goal.symbols:,} symbols, but at {outlook.snr_db:.3g} dB the structure "
                 f"and the rows need {least:,}: raise the ratio {1.1 * least / goal.symbols + 0.05:.1f} times"
             )

@@ -1,40 +1,54 @@
-"""A recovered complex as CSV, a row for each simplex."""
+"""A recovered complex as CSV, a row for each simplex; and groups as a table."""
 
 import csv
 import io
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from .api import ComplexResult
+from .cochains import Group
+from .tables import GROUPS_COLUMN, VALUES_COLUMN
 
 COLUMNS = ("order", "simplex", "value", "sent", "damage", "confidence")
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def to_csv(result: ComplexResult) -> bytes:
-    """UTF-8 with a byte-order mark, without which Excel misreads it."""
-    recovery, sent, damage, file = result.check_structure(), result.sent, result.damage, io.StringIO()
+    recovery, sent, damage = result.check_structure(), result.sent, result.damage
     names = sent.names or [str(number) for number in range(sent.skeleton.counts[0])]
-    writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)  # quotes keep a ";" from starting a new cell
-    writer.writerow(COLUMNS)
-    writer.writerows(
-        zip(
-            sent.skeleton.orders.tolist(),
-            (_as_text(";".join(sorted(names[vertex] for vertex in simplex))) for simplex in sent.skeleton),
-            _numbers(result.values),
-            _numbers(sent.values),
-            np.select([damage.missing, damage.distorted], ["missing", "distorted"], "none").tolist(),
-            recovery.confidence.astype(float).round(3).tolist(),
-            strict=True,
-        )
+    rows = zip(
+        sent.skeleton.orders.tolist(),
+        (_members(sorted(names[vertex] for vertex in simplex)) for simplex in sent.skeleton),
+        map(_number, result.values.tolist()),
+        map(_number, sent.values.tolist()),
+        np.select([damage.missing, damage.distorted], ["missing", "distorted"], "none").tolist(),
+        recovery.confidence.astype(float).round(3).tolist(),
+        strict=True,
     )
+    return _write(COLUMNS, rows)
+
+
+def groups_to_csv(groups: Iterable[Group]) -> bytes:
+    return _write(
+        (GROUPS_COLUMN, VALUES_COLUMN), ((_members(names), _number(value)) for names, value in groups)
+    )
+
+
+def _write(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
+    """UTF-8 with a byte-order mark, without which Excel misreads it."""
+    file = io.StringIO()
+    file.write(",".join(header) + "\r\n")
+    csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
     return file.getvalue().encode("utf-8-sig")
 
 
-def _as_text(cell: str) -> str:
+def _members(names: Iterable[str]) -> str:
     """An apostrophe stops a spreadsheet from running a name, even one that splits the line at ";"."""
-    return ";".join("'" * part.startswith(_FORMULA_STARTS) + part for part in cell.split(";"))
+    return ";".join(
+        "'" * part.lstrip().startswith(_FORMULA_STARTS) + part for part in ";".join(names).split(";")
+    )
 
 
-def _numbers(values: np.ndarray) -> list[float]:
-    return [int(value) if value.is_integer() else float(f"{value:.15g}") for value in values.tolist()]
+def _number(value: float) -> float:
+    return int(value) if value.is_integer() else float(f"{value:.15g}")

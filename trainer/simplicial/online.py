@@ -1,78 +1,93 @@
 """Online training, as in the paper: each round sends a new complex, is scored, and then updates once."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import torch
+from rich.progress import track
 from torch import Tensor, nn
 
 from topolink import models
 from topolink.settings import Weather
-from topolink.simplicial.cochains import Complex
+from topolink.simplicial.cochains import Complex, Group
 from topolink.simplicial.damage import Damage
 from topolink.simplicial.guesses import FEATURES
 from topolink.simplicial.repair import GRAPH
 from topolink.simplicial.scores import is_right, share
-from trainer import onnx_files
+from trainer import checkpoint, onnx_files
 from trainer.optimisers import build_optimisers
 
 from .lessons import Lessons
-from .paper import Cochain, PaperLink, cochains_of
+from .paper import METHODS, Cochain, PaperLink, cochains_of
 from .repairer import Repairer, play
 
 OPTIMISERS = {"adam": torch.optim.Adam, "sgd": torch.optim.SGD}
-_DEFAULT_RATE, _WARM_UP = 1e-2, 20
+_PAPER_RATE, _DEFAULT_RATE, _WARM_UP = 1e-3, 1e-2, 20
 
+T = TypeVar("T")
 Curve = list[dict[str, float | None]]  # for each round: the shares right of damaged and received values
-Progress = Callable[[], object]
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """How one of the paper's networks is trained. The receiver gets true targets, and gradients are free."""
+    """The receiver gets true targets, and gradients are free. Of the weather, the default takes the seed."""
 
     method: str
     embedding: int
     weather: Weather
     optimiser: str = "adam"
-    learning_rate: float = 1e-3
+
+    def __post_init__(self) -> None:
+        for name, choices in {"method": ("default", *METHODS), "optimiser": OPTIMISERS}.items():
+            if getattr(self, name) not in choices:
+                raise ValueError(f"{name} must be one of {', '.join(choices)}, got {getattr(self, name)!r}")
 
 
-def paper_lessons(lessons: Lessons, rounds: int, seed: int) -> list[tuple[Complex, list[Cochain]]]:
+def train(recipe: Recipe, groups: Sequence[Group], rounds: int, folder: Path) -> dict[str, list[float]]:
+    """Write the default as a model folder, or a network of the paper as a checkpoint. Returns its curve."""
+    is_default, seed = recipe.method == "default", recipe.weather.seed
+    lessons = Lessons(groups, varied=is_default)
+    if (folder / models.MANIFEST).exists() and models.load(folder).file_names != [f"{GRAPH}.onnx"]:
+        raise ValueError(f"cannot write to {folder}: it holds a model of another kind")
+    folder.mkdir(parents=True, exist_ok=True)
+    if is_default:
+        repairer, curve = train_default(lessons, rounds, seed)
+        export_default(repairer, folder)
+    else:
+        network, curve = train_paper(recipe, _shown(paper_lessons(lessons, rounds, seed), rounds))
+        checkpoint.store(folder / f"{recipe.method}.safetensors", network, [], checkpoint.Progress(rounds))
+    return smoothed(curve)
+
+
+def paper_lessons(lessons: Lessons, rounds: int, seed: int) -> Iterable[tuple[Complex, list[Cochain]]]:
     rng = np.random.default_rng([seed, 3])
-    return [(sent := lessons.draw(rng), cochains_of(sent)) for _ in range(rounds)]
+    return ((sent := lessons.draw(rng), cochains_of(sent)) for _ in range(rounds))
 
 
-def train_paper(
-    recipe: Recipe, lessons: Sequence[tuple[Complex, list[Cochain]]], tick: Progress = lambda: None
-) -> tuple[PaperLink, Curve]:
-    if recipe.optimiser not in OPTIMISERS:
-        raise ValueError(f"the optimiser must be one of {', '.join(OPTIMISERS)}, got {recipe.optimiser!r}")
+def train_paper(recipe: Recipe, lessons: Iterable[tuple[Complex, list[Cochain]]]) -> tuple[PaperLink, Curve]:
     rng, curve = np.random.default_rng(recipe.weather.seed), []
     torch.manual_seed(recipe.weather.seed)
     network = PaperLink(recipe.method, recipe.embedding)
-    optimiser = OPTIMISERS[recipe.optimiser](network.parameters(), recipe.learning_rate, fused=True)
+    optimiser = OPTIMISERS[recipe.optimiser](network.parameters(), _PAPER_RATE, fused=True)
     for sent, cochains in lessons:
         weather = replace(recipe.weather, seed=int(rng.integers(2**32)))
         damage = Damage.draw(sent.skeleton.counts, weather)
         outcome = network(cochains, weather, damage, rng)
         curve.append(_score(outcome.values, sent, damage))
         _update(network, outcome.loss, [optimiser])
-        tick()
     return network.eval(), curve
 
 
-def train_default(
-    lessons: Lessons, rounds: int, seed: int, tick: Progress = lambda: None
-) -> tuple[Repairer, Curve]:
+def train_default(lessons: Lessons, rounds: int, seed: int) -> tuple[Repairer, Curve]:
     """One network for all conditions: each round draws its own SNR, row length and damage."""
     rng, curve = np.random.default_rng(seed), []
     torch.manual_seed(seed)
     network = Repairer()
     optimisers = build_optimisers(network, torch.float32)
-    for index in range(rounds):
+    for index in _shown(range(rounds), rounds):
         sent = lessons.draw(rng)
         harm, mix = rng.uniform(0, 0.75) * (rng.random() < 0.95), rng.choice([0, 1, rng.random()])
         weather = Weather(28 * rng.random() ** 2 - 1, int(rng.integers(2**32)), harm * mix, harm * (1 - mix))
@@ -82,7 +97,6 @@ def train_default(
         for optimiser in optimisers:
             optimiser.param_groups[0]["lr"] = _DEFAULT_RATE * min((index + 1) / _WARM_UP, 1 - index / rounds)
         _update(network, loss, optimisers)
-        tick()
     return network, curve
 
 
@@ -99,6 +113,22 @@ def export_default(network: Repairer, folder: Path) -> models.Model:
         ["choice", "distorted"],
     )
     return models.write(folder, {f"{GRAPH}.onnx": graph}, "complex")
+
+
+def smoothed(curve: Curve, points: int = 20) -> dict[str, list[float]]:
+    """The last round of each stretch, and the stretch's mean scores; NaN where there was nothing to score."""
+    stretches = np.array_split(np.arange(len(curve)), min(points, len(curve)))
+    scores = {
+        name: np.ma.masked_invalid(np.array([each[name] for each in curve], float)) for name in curve[0]
+    }
+    return {"round": [float(rounds[-1] + 1) for rounds in stretches]} | {
+        name: [float(np.ma.filled(each[rounds].mean(), np.nan)) for rounds in stretches]
+        for name, each in scores.items()
+    }
+
+
+def _shown(rounds: Iterable[T], total: int) -> Iterable[T]:
+    return track(rounds, "training", total, refresh_per_second=1)
 
 
 def _score(values: np.ndarray, sent: Complex, damage: Damage) -> dict[str, float | None]:

@@ -51,7 +51,9 @@ def cochains_of(sent: Complex) -> list[Cochain]:
             largest = float(eigsh(laplacian, 1, tol=1e-3, v0=start, return_eigenvectors=False)[0])
         logs = (np.log(np.maximum(sent.cochain(order), _NEAR_ZERO)) - _LOG_MEAN) / _LOG_SPREAD
         values = torch.tensor(logs[:, None], dtype=torch.float32)
-        cochains.append(Cochain(values, laplacian, laplacian / max(largest, 1), sent.skeleton.span(order)))
+        cochains.append(
+            Cochain(values, laplacian, laplacian * np.float32(1 / max(largest, 1)), sent.skeleton.span(order))
+        )
     return cochains
 
 
@@ -152,8 +154,6 @@ class Outcome:
 class PaperLink(nn.Module):
     def __init__(self, method: str, embedding: int) -> None:
         super().__init__()
-        if method not in METHODS:
-            raise ValueError(f"the paper's methods are {', '.join(METHODS)}, got {method!r}")
         self.orders = nn.ModuleList(Autoencoder(method, embedding) for _ in ORDERS)
 
     def forward(

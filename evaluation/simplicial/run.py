@@ -1,0 +1,36 @@
+"""`topolink complex evaluate`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from rich.progress import track
+
+from topolink.simplicial.codec import load_model
+from trainer.simplicial.lessons import Split
+
+from . import plots, report
+from .grid import HEADLINE, Cell
+from .trials import Trials
+
+
+def evaluate(
+    split: Split, cells: Sequence[Cell], stem: Path, seeds: int, walks: int, rounds: int, model: Path | None
+) -> str:
+    """Write STEM.json as the rows come, then plots beside it. Returns the headline table."""
+    about = {"model": load_model(model).name, "seeds": seeds, "walks": walks, "rounds": rounds}
+    stem.parent.mkdir(parents=True, exist_ok=True)
+    rows = []
+    for seed in range(seeds):
+        trials = Trials(split, seed, walks, rounds, model)
+        for cell in track(cells, f"seed {seed + 1} of {seeds}", refresh_per_second=1):
+            rows.append(trials.run(cell))
+            report.save(Path(f"{stem}.json"), about, rows)
+
+    if any((cell.snr_db, cell.kind, cell.share) not in HEADLINE for cell in cells):
+        for measure in ("damaged", "received"):
+            plots.grid(rows, measure, Path(f"{stem}-{measure}.png"))
+        if report.select(rows, method="sae"):
+            plots.structure(rows, Path(f"{stem}-structure.png"))
+    if any(cell.trains for cell in cells):
+        plots.learning(rows, Path(f"{stem}-learning.png"))
+    return report.headline_table(rows)
