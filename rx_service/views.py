@@ -1,7 +1,6 @@
 """What the receiver saw in a round, thinned out for a viewer."""
 
 import numpy as np
-from PIL import Image
 
 from topolink.messages import Frame
 from topolink.radio.pilots import Equalised
@@ -23,7 +22,8 @@ def describe(frame: Frame, heard: Equalised, spent: np.ndarray | None) -> RoundV
     )
     if spent is not None:
         factor = -(-max(spent.shape) // _PATCHES)
-        patches = np.asarray(Image.fromarray(spent.astype(np.float32)).reduce(factor)) * factor**2
+        rows, columns = (np.arange(0, side, factor) for side in spent.shape)
+        patches = np.add.reduceat(np.add.reduceat(spent, rows, 0), columns, 1)
         view.spent.extend(patches.ravel())
         view.spent_columns = patches.shape[1]
     return view

@@ -82,11 +82,12 @@ class ImageTransfer:
 
     def _report(self, remote: client.Transfer, picture: np.ndarray, rounds: list[Round]) -> Report:
         seconds = time.perf_counter() - self._began
+        settings = asdict(self._weather) | asdict(self._settings)
         return Report(
             **Result.of(self._original, picture, rounds, self._weather.seed, seconds).report(),
             transfer_id=remote.setup.transfer_id,
             model=remote.setup.model,
-            settings=asdict(self._weather) | asdict(self._settings),
+            settings={name: settings[name] for name in Options.model_fields},
         )
 
 

@@ -6,8 +6,8 @@ import { Plot, draw, span } from "./plot.js";
 import { decibels } from "./rounds.js";
 
 const SIDE = 360; // the sweep is fourteen transfers, so it sends a small copy
-const OFFSETS_DB = [-9, -6, -4, -2, 0, 4, 8];
-const FIRST = 2;
+const OFFSETS_DB = [-9, -6, -3, 0, 3, 6, 9];
+const FIRST = 1;
 const SERIES = { default: "true", digital: "analog" };
 let sweep = null;
 

@@ -9,7 +9,7 @@ const VIEWS = ["errors", "spent", "constellation", "gains", "persistence"];
 let shown = null;
 
 $("insights").style.setProperty("--ramp", `linear-gradient(90deg, ${RAMP.map((colour) => `rgb(${colour})`)})`);
-$("errors-top").textContent = `${TOP_ERROR} levels`;
+$("errors-top").textContent = `${TOP_ERROR}+ levels`;
 
 export function clear() {
   shown = null;
@@ -28,6 +28,8 @@ export async function show(transfer, index) {
   if (round === shown) showErrors(errors);
 }
 
+const quantile = (values, share) => values.toSorted((a, b) => a - b)[Math.floor(share * values.length)];
+
 /** Put a note in place of a view, or bring the view back. */
 function excuse(id, note) {
   $(id).toggleAttribute("hidden", Boolean(note));
@@ -45,9 +47,9 @@ function showErrors(bitmap) {
 
 function showSpent(rows) {
   const values = rows.flat();
-  const top = Math.max(0, ...values);
+  const top = quantile(values.filter(Boolean), 0.98);
   if (!top) return excuse("spent", "No analog symbols so far");
-  $("spent-top").textContent = `${Math.round(top)} a patch`;
+  $("spent-top").textContent = `${Math.ceil(top)}+ a patch`;
   paint($("spent"), rows[0].length, rows.length, (i) => values[i] / top);
 }
 
@@ -72,7 +74,7 @@ function showConstellation(rounds) {
   draw($("constellation"), (width, height) => {
     const side = Math.min(width / clouds.length, height) - 6;
     clouds.forEach(([kind, values], place) => {
-      const reach = 1.15 * values.map(Math.abs).sort((a, b) => a - b)[Math.floor(0.985 * values.length)] || 1;
+      const reach = 1.15 * quantile(values.map(Math.abs), 0.985) || 1;
       const [top, left] = [(height - side) / 2, (width * (place + 0.5)) / clouds.length - side / 2];
       const range = [-reach, reach];
       const plot = new Plot($("constellation"), { x: range, y: range, margin: [top, width - left - side, top, left] });

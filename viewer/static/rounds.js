@@ -3,7 +3,7 @@
 import { $, count, element, sentence } from "./dom.js";
 import { Plot, draw, span } from "./plot.js";
 
-const KINDS = { pilots: "pilots", digital: "bits", analog: "analog" };
+const KINDS = ["pilots", "digital", "analog"];
 
 export const decibels = (psnr) => (psnr >= 100 ? "exact" : `${psnr.toFixed(2)} dB`);
 
@@ -14,7 +14,7 @@ export function clear() {
 }
 
 export function add({ record, blank, psnr_db }, choose) {
-  const kinds = Object.keys(KINDS).filter((kind) => record[kind]);
+  const kinds = KINDS.filter((kind) => record[kind]);
   const parts = kinds.map((kind) => element("span", { className: kind }));
   parts.forEach((part, i) => (part.dataset.symbols = record[kinds[i]]));
   const button = element(
@@ -27,7 +27,7 @@ export function add({ record, blank, psnr_db }, choose) {
     element(
       "small",
       {},
-      element("span", {}, kinds.map((kind) => `${count(record[kind])} ${KINDS[kind]}`).join(" + ")),
+      element("span", {}, kinds.map((kind) => `${count(record[kind])} ${kind}`).join(" + ")),
       element("span", {}, record.estimate ? `predicted ${record.estimate.psnr_db.toFixed(2)}` : ""),
     ),
   );

@@ -1,0 +1,50 @@
+"""Programs besides Python that some tests drive, and the commands that the docs show."""
+
+import os
+import re
+import shutil
+import socket
+import time
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+def need(what, found):
+    """Skip without it, unless .ci/tools has promised it."""
+    if not found:
+        (pytest.fail if "TOPOLINK_TOOLS" in os.environ else pytest.skip)(f"needs {what}; see .ci/tools")
+    return found
+
+
+def program(name):
+    return need(name, shutil.which(name))
+
+
+def documented(page, language, containing):
+    """The one code block of a page in docs/ that holds some text."""
+    blocks = re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+    (block,) = (block for block in blocks if containing in block)
+    return block
+
+
+def free_ports(count=1):
+    """The first of `count` free ports in a row, below the range that outgoing connections take."""
+    for first in range(20_000 + os.getpid() % 1000 * 10, 32_000, count):
+        try:
+            for port in range(first, first + count):
+                socket.create_server(("127.0.0.1", port)).close()
+        except OSError:
+            continue
+        return first
+    raise OSError("no free ports")
+
+
+def wait_for(condition, timeout_s=60):
+    deadline = time.monotonic() + timeout_s
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"still waiting after {timeout_s} s"
+        time.sleep(0.05)
+    return result

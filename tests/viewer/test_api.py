@@ -1,0 +1,218 @@
+import base64
+import json
+import socket
+import subprocess
+from contextlib import ExitStack
+from urllib.parse import urlsplit
+
+import httpx
+import numpy as np
+import pytest
+from prometheus_client import REGISTRY
+
+import topolink
+from tests.tools import documented, free_ports, program, wait_for
+from topolink import images, limits, quality
+from topolink.samples import SAMPLES, sample
+from viewer import analysis, link
+
+LONG = "snr_db=0&target_psnr=60&max_ratio=8&rounds=32&harq=chase"
+
+
+def events_of(response):
+    return [json.loads(line) for line in response.iter_lines()]
+
+
+def decoded(text):
+    return images.load(base64.b64decode(text))
+
+
+def count(metric, **labels):
+    return REGISTRY.get_sample_value(f"topolink_{metric}", labels) or 0
+
+
+def idle():
+    services = ("viewer", "transmitter", "channel", "receiver")
+    return not any(count("transfers_under_way", service=name) for name in services)
+
+
+def begin_request(viewer, path, length, body=b""):
+    connection = socket.create_connection(("127.0.0.1", urlsplit(viewer).port), timeout=30)
+    connection.sendall(f"POST {path} HTTP/1.1\r\nHost: x\r\nContent-Length: {length}\r\n\r\n".encode() + body)
+    return connection
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"ratio": "1/12", "snr_db": 0}, {"channel": "rayleigh", "slot": 128}, {"codec": "digital"}],
+    ids=str,
+)
+def test_every_route_gives_what_the_library_gives(http, photo, options):
+    options = options | {"seed": 2**64 - 1}
+    expected = topolink.send(photo, **options)
+    picture, report, stream = (
+        http.post(f"/api/{route}", params=options, content=photo.read_bytes())
+        for route in ("picture", "report", "rounds")
+    )
+    assert np.array_equal(images.load(picture.content), expected.image)
+    assert float(picture.headers["Topolink-Psnr-Db"]) == expected.psnr_db
+    assert int(picture.headers["Topolink-Channel-Uses"]) == expected.channel_uses
+
+    started, *rounds, finished = events_of(stream)
+    wanted = {name: value for name, value in expected.report().items() if name != "seconds"}
+    for got in (report.json(), finished["report"]):
+        assert {name: got[name] for name in wanted} == wanted
+    assert started["seed"] == str(2**64 - 1)
+    assert np.array_equal(decoded(started["original"]), images.load(photo))
+    assert [each["record"] for each in rounds] == wanted["rounds"]
+    assert np.array_equal(decoded(rounds[-1]["picture"]), expected.image)
+    for each in rounds:
+        assert each["psnr_db"] == quality.psnr_db(images.load(photo), decoded(each["picture"]))
+
+
+def test_a_reports_settings_repeat_the_transfer(http, photo):
+    first = http.post("/api/report?channel=rayleigh", content=photo.read_bytes()).json()
+    settings = {name: value for name, value in first["settings"].items() if value is not None}
+    again = http.post("/api/report", params=settings, content=photo.read_bytes()).json()
+    assert again["rounds"] == first["rounds"]
+    assert again["transfer_id"] != first["transfer_id"]
+
+
+def test_the_map_of_symbols_adds_up_to_the_analog_symbols(http):
+    wide = images.encode(sample(height=32, width=2070))  # more tokens than the map has patches
+    _, *rounds, _ = events_of(http.post("/api/rounds?ratio=1/8&seed=0", content=wide))
+    assert np.sum(rounds[-1]["spent"]) == pytest.approx(
+        sum(each["record"]["analog"] for each in rounds), abs=1
+    )
+
+
+def test_a_round_without_bits_is_marked_blank(http, photo):
+    query = "ratio=1/4&rounds=1&snr_db=-10&expected_snr_db=20&seed=0"
+    _, only, finished = events_of(http.post(f"/api/rounds?{query}", content=photo.read_bytes()))
+    assert only["blank"]
+    assert not finished["report"]["acked"]
+
+
+def test_the_error_map_is_the_rms_error_where_it_lies():
+    original = np.zeros((10, 2048, 3), np.uint8)
+    received = original.copy()
+    received[:, :1024], received[:, 2046:] = 255, (3, 0, 0)
+    errors = analysis.error_map(original, received)
+    assert errors.shape == (5, 1024)
+    assert errors[0, [0, 600, 1023]].tolist() == [255, 0, 2]
+
+
+def test_topology_counts_blobs_and_holes():
+    image = np.zeros((60, 90, 3), np.uint8)
+    image[10:30, 10:30] = image[40:50, 60:70] = image[25:35, 40:50] = 255
+    image[15:25, 15:25] = 0
+    found = analysis.topology(image)
+    assert (len(found.components), len(found.holes)) == (2, 1)  # the first blob never dies
+
+
+@pytest.mark.parametrize("size", [(1, 1), (1, 700), (300, 1)])
+def test_thin_pictures_can_be_watched(http, size):
+    body = images.encode(np.full((*size, 3), 128, np.uint8))
+    *_, last, finished = events_of(http.post("/api/rounds?seed=0", content=body))
+    assert finished["event"] == "finished"
+    assert not last["blank"]
+
+
+@pytest.mark.parametrize(
+    ("query", "body", "cause"),
+    [
+        ("", b"", "empty"),
+        ("", b"no image", "not an image"),
+        ("snr_db=nan", None, "snr_db must be a number"),
+        ("snr_db=loud", None, "snr_db"),
+        ("snr=3", None, "snr: Extra"),
+        ("ratio=1/16&target_psnr=30", None, "not both"),
+        ("codec=jpeg", None, "codec must be one of"),
+        ("codec=simplicial", None, "not a Complex"),
+        ("detector=oracle", None, "in process only"),
+    ],
+)
+@pytest.mark.parametrize("route", ["picture", "rounds"])
+def test_bad_input_gets_one_sentence(http, photo, route, query, body, cause):
+    response = http.post(f"/api/{route}?{query}", content=photo.read_bytes() if body is None else body)
+    assert response.status_code == 422
+    assert cause in response.json()["detail"]
+
+
+def test_a_failure_after_the_start_ends_the_stream_with_its_cause(http, photo):
+    last = events_of(http.post("/api/rounds?ratio=0.0001", content=photo.read_bytes()))[-1]
+    assert last["event"] == "failed"
+    assert "too small for the header" in last["detail"]
+
+
+def test_a_form_is_told_how_to_upload(http, photo):
+    response = http.post("/api/picture", files={"image": photo.read_bytes()})
+    assert response.status_code == 415
+    assert "--data-binary" in response.json()["detail"]
+
+
+def test_other_sites_cannot_send(http, photo):
+    response = http.post("/api/report", content=photo.read_bytes(), headers={"Sec-Fetch-Site": "cross-site"})
+    assert response.status_code == 403
+
+
+def test_a_transmitter_that_is_down_is_named(start_viewer, photo):
+    address = f"127.0.0.1:{free_ports()}"
+    response = httpx.post(f"{start_viewer(address)}/api/rounds", content=photo.read_bytes(), trust_env=False)
+    assert response.status_code == 503
+    assert f"the transmitter at {address} is down" in response.json()["detail"]
+
+
+def test_an_upload_that_is_too_large_is_refused_before_it_is_sent(viewer):
+    with begin_request(viewer, "/api/report", limits.MAX_UPLOAD_BYTES + 1) as connection:
+        assert b" 413 " in connection.recv(100)
+
+
+def test_an_upload_of_unstated_length_is_cut_off(http, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_UPLOAD_BYTES", 1000)
+    assert http.post("/api/report", content=iter([bytes(600)] * 2)).status_code == 413
+
+
+def test_seats_run_out_and_stalled_uploads_give_theirs_back(viewer, http, photo, monkeypatch):
+    monkeypatch.setattr(link, "_STALL_S", 1.5)
+    wait_for(idle)
+    with ExitStack() as stack:
+        held = [
+            stack.enter_context(begin_request(viewer, "/api/report", 9)) for _ in range(limits.MAX_TRANSFERS)
+        ]
+        wait_for(lambda: count("transfers_under_way", service="viewer") == limits.MAX_TRANSFERS)
+        assert http.post("/api/report", content=b"x").status_code == 429
+        assert all(b" 408 " in connection.recv(100) for connection in held)
+    assert http.post("/api/report", content=photo.read_bytes()).status_code == 200
+
+
+@pytest.mark.parametrize("route", ["picture", "rounds"])
+def test_hanging_up_stops_the_work_of_every_service(viewer, route):
+    wait_for(idle)
+    body, finished = (
+        images.encode(sample()),
+        count("transfers_total", service="transmitter", outcome="finished"),
+    )
+    with begin_request(viewer, f"/api/{route}?{LONG}", len(body), body):
+        wait_for(lambda: count("transfers_under_way", service="receiver"))
+    wait_for(idle)
+    assert count("transfers_total", service="transmitter", outcome="finished") == finished
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_samples_are_the_generated_pictures(http, name):
+    assert np.array_equal(images.load(http.get(f"/api/samples/{name}").content), sample(name))
+
+
+def test_openapi_describes_every_option(http):
+    operation = http.get("/openapi.json").json()["paths"]["/api/picture"]["post"]
+    described = {each["name"] for each in operation["parameters"] if each["description"]}
+    assert described >= {"snr_db", "channel", "ratio", "target_psnr", "codec", "detector", "harq", "seed"}
+    assert "application/octet-stream" in operation["requestBody"]["content"]
+
+
+def test_the_documented_curl_call_works(viewer, photo):
+    program("curl")
+    command = documented("viewer.md", "sh", "/api/picture").replace("http://127.0.0.1:8000", viewer)
+    subprocess.run(command.replace("photo.jpg", photo.name), shell=True, cwd=photo.parent, check=True)
+    assert quality.psnr_db(images.load(photo), images.load(photo.with_name("received.png"))) > 30

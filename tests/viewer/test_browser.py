@@ -1,0 +1,232 @@
+"""The page, in a real Chromium."""
+
+import base64
+import json
+import re
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+import topolink
+from tests.tools import free_ports
+from topolink import images
+
+DELIVERED = re.compile("Delivered")
+GIVE_FILE = """([kind, base64]) => {
+    const data = new DataTransfer();
+    data.items.add(new File([Uint8Array.from(atob(base64), (c) => c.charCodeAt(0))], "given.png"));
+    document.body.dispatchEvent(kind === "drop"
+        ? new DragEvent(kind, { dataTransfer: data, bubbles: true })
+        : new ClipboardEvent(kind, { clipboardData: data, bubbles: true }));
+}"""
+
+
+def send(page, photo, url="/?seed=1"):
+    page.goto(url)
+    page.set_input_files("#file", photo)
+    expect(page.locator("#status")).to_have_text(DELIVERED)
+
+
+def download(page, name):
+    with page.expect_download() as pending:
+        page.get_by_role("button", name=name).click()
+    return pending.value
+
+
+def test_one_click_fills_every_view(page):
+    page.goto("/")
+    page.get_by_role("button", name="Send").click()
+    expect(page.locator("#status")).to_have_text(DELIVERED)
+    expect(page.locator("#rounds li").last).to_contain_text("ACK")
+    expect(page.locator("#rounds li").last).to_contain_text("predicted")
+    assert float(page.inner_text("#psnr").split()[0]) > 31
+    expect(page.locator("#received")).to_have_js_property("naturalWidth", 768)
+    expect(page.locator("#errors")).to_have_js_property("width", 768)
+    expect(page.locator("#spent")).to_have_js_property("width", 48)
+    for marks in ("#progress .predicted", "#constellation .analog", "#gains .pilots", "#persistence .ring"):
+        assert "NaN" not in page.locator(marks).first.get_attribute("d")
+
+
+def test_the_page_and_its_downloads_hold_the_true_result(page, photo):
+    send(page, photo, f"/?seed={2**64 - 1}&channel=rayleigh&slot=256")
+    expected = topolink.send(photo, seed=2**64 - 1, channel="rayleigh", slot=256)
+    expect(page.locator("#psnr")).to_have_text(f"{expected.psnr_db:.2f} dB")
+    expect(page.locator("#uses")).to_have_text(f"{expected.channel_uses:,}")
+    expect(page.locator("#rounds li")).to_have_count(len(expected.rounds))
+
+    picture = download(page, "Download the picture")
+    assert picture.suggested_filename == "photo-received.png"
+    assert np.array_equal(images.load(picture.path()), expected.image)
+    report = json.loads(download(page, "Download the report").path().read_text())
+    assert (report["seed"], report["rounds"]) == (expected.seed, expected.report()["rounds"])
+
+    page.locator("#rounds button").first.click()
+    expect(page.locator("#uses")).to_have_text(f"{expected.rounds[0].channel_uses:,}")
+    expect(page.locator("#after-tag")).to_contain_text("Round 1")
+
+
+@pytest.mark.parametrize("kind", ["drop", "paste"])
+def test_a_picture_can_be_dropped_or_pasted(page, photo, kind):
+    page.goto("/")
+    page.evaluate(GIVE_FILE, [kind, base64.b64encode(photo.read_bytes()).decode()])
+    expect(page.locator("#status")).to_have_text(DELIVERED)
+    expect(page.locator("#received")).to_have_js_property("naturalWidth", 144)
+
+
+def test_a_link_restores_the_settings_and_repeats_the_transfer(open_page):
+    page = open_page(permissions=["clipboard-read", "clipboard-write"])
+    page.goto("/")
+    page.get_by_text("Rayleigh fading").click()
+    page.get_by_text("Budget spent").click()
+    page.get_by_label("SNR", exact=True).fill("7.5")
+    page.get_by_label("Codec").first.select_option("analog")
+    page.get_by_alt_text("Sample: shapes").click()
+    expect(page.locator("#status")).to_have_text(DELIVERED)
+    page.get_by_role("button", name="Copy link").click()
+    expect(page.locator("#share")).to_have_text("Copied")
+
+    other = open_page()
+    other.goto(page.evaluate("navigator.clipboard.readText()"))
+    expect(other.get_by_label("SNR", exact=True)).to_have_value("7.5")
+    expect(other.get_by_label("Ratio", exact=True)).to_be_visible()
+    other.click("#send")
+    expect(other.locator("#status")).to_have_text(DELIVERED)
+    assert other.inner_text("#rounds") == page.inner_text("#rounds")
+
+
+def test_a_link_with_unknown_choices_still_works(page, photo):
+    send(page, photo, "/?codec=<b>&channel=foam&sample=none&other=1")
+    expect(page.get_by_label("Noise (AWGN)")).to_be_checked()
+
+
+def test_rounds_appear_while_the_transfer_runs_and_it_can_be_cancelled(page, photo):
+    page.goto("/?snr_db=-2&expected_snr_db=10&target_psnr=36&max_ratio=8&rounds=32&harq=arq")
+    page.click("#send")
+    expect(page.locator("#rounds li").first).to_contain_text("NAK")
+    page.keyboard.press("Escape")
+    expect(page.locator("#status")).to_have_text("Cancelled")
+    expect(page.locator("#error")).to_be_hidden()
+    expect(page.locator("#save-picture")).to_be_disabled()
+    page.get_by_text("Fine detail").click()
+    page.set_input_files("#file", photo)  # replaces the transfer that the link began
+    expect(page.locator("#status")).to_have_text(DELIVERED)
+    expect(page.locator("#received")).to_have_js_property("naturalWidth", 144)
+
+
+def test_errors_appear_in_words_and_a_file_name_stays_text(page, photo):
+    page.goto("/")
+    name = "<img src=x onerror=alert(1)>.png"
+    page.set_input_files("#file", {"name": name, "mimeType": "image/png", "buffer": b"no image"})
+    expect(page.locator("#error")).to_contain_text("not an image in a known format")
+    expect(page.locator("#file-name")).to_have_text(name)
+
+    page.goto("/?ratio=0.0001")
+    page.set_input_files("#file", photo)
+    expect(page.locator("#error")).to_contain_text("too small for the header")
+    page.fill("#ratio", "")
+    page.click("#send")
+    expect(page.locator("#error")).to_contain_text("Ratio:")
+    page.fill("#ratio", "1/8")
+    page.click("#send")
+    expect(page.locator("#status")).to_have_text(DELIVERED)
+    expect(page.locator("#error")).to_be_hidden()
+
+
+def test_a_service_that_is_down_is_named_in_the_page(page, start_viewer, photo):
+    page.goto(start_viewer(f"127.0.0.1:{free_ports()}"))
+    page.set_input_files("#file", photo)
+    expect(page.locator("#error")).to_contain_text(re.compile("The transmitter at .* is down"))
+    expect(page.locator("#status")).to_have_text("Failed")
+
+
+def test_split_zoom_and_pan_by_keyboard_and_mouse(page, photo):
+    send(page, photo)
+    stage = page.locator("#stage").bounding_box()
+
+    def split():
+        return (page.locator(".divider").bounding_box()["x"] + 20 - stage["x"]) / stage["width"]
+
+    page.focus("#stage")
+    page.keyboard.press("Tab")
+    page.keyboard.press("End")
+    assert split() == pytest.approx(1, abs=0.01)
+    page.mouse.click(stage["x"] + stage["width"] / 4, stage["y"] + 50)
+    assert split() == pytest.approx(0.25, abs=0.01)
+
+    page.keyboard.press("+")
+    page.keyboard.press("ArrowRight")
+    original, received = (page.locator(side).bounding_box() for side in ("#original", "#received"))
+    assert original == received
+    assert original["width"] == pytest.approx(2 * stage["width"], abs=1)
+    assert original["x"] == pytest.approx(stage["x"] - stage["width"] / 2 - 60, abs=1)
+
+
+def test_tab_reaches_every_control(page, photo):
+    send(page, photo)
+    page.focus(".brand")
+    reached = set()
+    for _ in range(60):
+        page.keyboard.press("Tab")
+        reached.add(page.evaluate("document.activeElement.name || document.activeElement.id"))
+    settings = {
+        "sample",
+        "file",
+        "channel",
+        "snr_db",
+        "goal",
+        "target_psnr",
+        "codec",
+        "detector",
+        "harq",
+        "seed",
+    }
+    assert reached >= settings | {
+        "send",
+        "split",
+        "zoom-in",
+        "save-picture",
+        "save-report",
+        "compare",
+        "theme",
+    }
+
+
+def test_the_digital_baseline_falls_off_a_cliff_first(page, photo):
+    send(page, photo)
+    page.get_by_role("button", name="Compare").click()
+    expect(page.locator("#compare")).to_have_text("Stop")
+    expect(page.locator("#compare")).to_have_text("Compare")
+    default, digital = [], []
+    for place in range(int(page.get_attribute("#cliff-snr", "max")) + 1):
+        page.fill("#cliff-snr", str(place))
+        default.append(page.inner_text("[data-codec=default] output"))
+        digital.append(page.inner_text("[data-codec=digital] output"))
+    assert digital.count("bits lost") > default.count("bits lost")
+    assert digital[-1] == digital[-2] != "bits lost"
+    assert float(default[-1].split()[0]) > float(default[-2].split()[0])
+
+
+@pytest.mark.parametrize("path", ["/", "/docs"])
+def test_a_phone_needs_no_sideways_scrolling(open_page, photo, path):
+    page = open_page(viewport={"width": 360, "height": 740}, has_touch=True)
+    if path == "/":
+        send(page, photo)
+        expect(page.locator("#send")).to_be_in_viewport()
+        expect(page.locator("#stage")).to_be_in_viewport()
+    else:
+        page.goto(path)
+        expect(page.get_by_text("expected_snr_db").first).to_be_visible()
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_light_and_dark_follow_the_system_until_chosen(open_page):
+    def brightness():
+        return int(re.search(r"\d+", page.evaluate("getComputedStyle(document.body).backgroundColor"))[0])
+
+    page = open_page(color_scheme="dark")
+    page.goto("/")
+    assert brightness() < 40
+    page.click("#theme")
+    page.reload()
+    assert brightness() > 220
