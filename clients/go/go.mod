@@ -1,0 +1,3 @@
+module topolink-send
+
+go 1.19

@@ -1,0 +1,97 @@
+#!/usr/bin/env node
+// Sends an image through the topolink services, prints each round and saves the picture delivered.
+// It knows only what proto/ says, and reads that at start: there is no generated code.
+
+import { readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { parseArgs } from "node:util";
+
+import grpc from "@grpc/grpc-js";
+import { loadSync } from "@grpc/proto-loader";
+
+const USAGE = `usage: node send.js [--via HOST:PORT] [-o received.png] [--channel awgn|rayleigh] [--snr-db=10] \
+[--target-psnr 32 | --ratio 1/16] [--seed N] IMAGE`;
+const PIECE_BYTES = 1 << 20;
+const TIMEOUT_MS = 600_000;
+
+const { TransmitterService, ReceiverService } = grpc.loadPackageDefinition(
+  loadSync(["topolink/rpc/v1/transmitter.proto", "topolink/rpc/v1/receiver.proto"], {
+    includeDirs: [fileURLToPath(new URL("../../proto", import.meta.url))],
+    longs: String,
+    defaults: true,
+  }),
+).topolink.rpc.v1;
+
+/** Upload the image, and print each round until the transfer ends. Returns the Started message. */
+async function send(via, head, image) {
+  const call = new TransmitterService(via, grpc.credentials.createInsecure()).send({ deadline: Date.now() + TIMEOUT_MS });
+  call.write(head);
+  for (let start = 0; start < image.length; start += PIECE_BYTES) {
+    call.write({ data: image.subarray(start, start + PIECE_BYTES) });
+  }
+  call.end();
+
+  let started;
+  for await (const response of call) {
+    const { round } = response;
+    started ??= response.started;
+    if (round) console.log(`round ${round.index + 1}  ${round.ack ? "ACK" : "NAK"}  ${round.channelUses} symbols: ${round.reason}`);
+  }
+  return started;
+}
+
+/** The picture delivered, as a PNG file. */
+async function fetchPicture(receiver, transferId) {
+  const metadata = new grpc.Metadata();
+  metadata.set("transfer-id", transferId); // lets a proxy find the replica
+  const client = new ReceiverService(receiver, grpc.credentials.createInsecure());
+  const responses = await client.fetch({ transferId }, metadata, { deadline: Date.now() + TIMEOUT_MS }).toArray();
+  return Buffer.concat(responses.map(({ data }) => data));
+}
+
+/** A decimal or a fraction; an option that was not given stays unset. */
+function number(options, name) {
+  if (!(name in options)) return undefined;
+  const [top, bottom = 1] = options[name].split("/");
+  if (Number.isNaN(top / bottom)) throw new Error(`--${name} must be a number, got ${options[name]}`);
+  return top / bottom;
+}
+
+function sameFile(a, b) {
+  const [first, second] = [a, b].map((path) => statSync(path, { throwIfNoEntry: false }));
+  return first.dev === second?.dev && first.ino === second.ino;
+}
+
+function writeWhole(path, data) {
+  const partial = `${path}.${process.pid}.partial`;
+  try {
+    writeFileSync(partial, data);
+    renameSync(partial, path);
+  } finally {
+    rmSync(partial, { force: true });
+  }
+}
+
+async function main() {
+  const text = { type: "string" };
+  const { values, positionals } = parseArgs({
+    allowPositionals: true,
+    options: { via: text, output: { ...text, short: "o" }, channel: text, "snr-db": text, "target-psnr": text, ratio: text, seed: text },
+  });
+  const { via = "127.0.0.1:50051", output = "received.png", channel, seed } = values;
+  if (positionals.length !== 1) throw new Error(USAGE);
+  if (seed && !(/^\d+$/.test(seed) && BigInt(seed) < 2n ** 64n)) throw new Error(`--seed must be a whole number of 64 bits, got ${seed}`);
+  const image = readFileSync(positionals[0]);
+  if (sameFile(positionals[0], output)) throw new Error(`cannot write ${output}: it is the input`);
+
+  const settings = { channel, targetPsnr: number(values, "target-psnr"), ratio: number(values, "ratio") };
+  const started = await send(via, { settings, weather: { snrDb: number(values, "snr-db"), seed } }, image);
+  const receiver = started.receiver.replace(/^(?=:)/, via.replace(/:\d+$/, "")); // no host means the transmitter's
+  writeWhole(output, await fetchPicture(receiver, started.setup.transferId));
+  console.log(`saved ${output}, seed ${started.seed}`);
+}
+
+await main().catch((error) => {
+  console.error(`topolink-send: ${(error.details ?? error.message).replaceAll("\n", " ")}`);
+  process.exitCode = 1;
+});
