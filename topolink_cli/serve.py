@@ -31,7 +31,10 @@ def _observe(
         host, _, port = metrics.rpartition(":")
         if not port.isdecimal() or int(port) > 65535:
             raise ValueError(f"--metrics must be HOST:PORT, got {metrics!r}")
-        start_http_server(int(port), host or LOOPBACK)
+        try:
+            start_http_server(int(port), host or LOOPBACK)
+        except OSError as error:
+            raise OSError(f"cannot serve metrics on {metrics}: {error.strerror}") from None
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
 
 

@@ -13,7 +13,8 @@ import typer
 from . import options
 from .serve import LOOPBACK, TRANSMITTER_PORT, VIEWER_PORT, Host
 
-_POLL_S = 0.1
+_SERVE = (sys.executable, "-P", "-m", "topolink_cli", "serve")
+_POLL_S = 0.05
 _STOP_S = 5
 
 
@@ -26,59 +27,53 @@ def up(
             min=1, max=65533, help="The transmitter's port; channel and receiver take the next two."
         ),
     ] = TRANSMITTER_PORT,
+    metrics_port: Annotated[
+        int | None,
+        typer.Option(min=1, max=65532, help="Serve Prometheus metrics on this port and the next three."),
+    ] = None,
     model: options.ModelFolder = None,
 ) -> None:
     """Start the services and the viewer. Ctrl-C stops them all."""
     from topolink import models
 
     near = LOOPBACK if host == "0.0.0.0" else host
-    with_model = ["--model", str(models.load(model).folder)]
-    plans = {
+    with_model = f"--model={models.load(model).folder}"
+    plans = {  # only the transmitter calls the channel, so that stays on loopback
         "tx": (
             host,
             grpc_port,
-            ["--channel", f"{LOOPBACK}:{grpc_port + 1}", "--receiver", f":{grpc_port + 2}", *with_model],
+            f"--channel={LOOPBACK}:{grpc_port + 1}",
+            f"--receiver=:{grpc_port + 2}",
+            with_model,
         ),
-        "channel": (LOOPBACK, grpc_port + 1, ["--receiver", f"{near}:{grpc_port + 2}"]),
+        "channel": (LOOPBACK, grpc_port + 1, f"--receiver={near}:{grpc_port + 2}"),
         "rx": (host, grpc_port + 2, with_model),
-        "viewer": (host, port, ["--transmitter", f"{near}:{grpc_port}"]),
+        "viewer": (host, port, f"--transmitter={near}:{grpc_port}"),
     }
-    waiting = [(near if address == host else address, number) for address, number, _ in plans.values()]
-    for address in filter(_is_listening, waiting):
+    addresses = [(near if address == host else address, number) for address, number, *_ in plans.values()]
+    for _, number in filter(_is_listening, addresses):
         raise OSError(
-            f"port {address[1]} is in use: stop what holds it, or choose others with --port and --grpc-port"
+            f"port {number} is in use: stop what holds it, or choose others with --port and --grpc-port"
         )
 
+    typer.echo("Starting. The first start ever takes longer, to compile.")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     signal.signal(signal.SIGINT, signal.default_int_handler)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
-        processes = {}
-        for name, (address, number, rest) in plans.items():
-            command = [
-                sys.executable,
-                "-P",
-                "-m",
-                "topolink_cli",
-                "serve",
-                name,
-                "--host",
-                address,
-                "--port",
-                str(number),
-                *rest,
-            ]
-            processes[name] = subprocess.Popen(command)
-            stack.callback(_reap, processes[name])
-        for process in processes.values():
-            stack.callback(process.terminate)
-        while not (ended := [name for name, process in processes.items() if process.poll() is not None]):
-            if waiting and not (waiting := [address for address in waiting if not _is_listening(address)]):
-                typer.secho(
-                    f"Ready. Open http://{near}:{port}, or: topolink send IMAGE --via {near}:{grpc_port}",
-                    bold=True,
-                )
-            time.sleep(_POLL_S)
-        raise OSError(f"the {ended[0]} process ended, so the others were stopped")
+        processes: dict[str, subprocess.Popen[bytes]] = {}
+        stack.callback(_stop, processes)
+        for place, (name, (address, number, *rest)) in enumerate(plans.items()):
+            metrics = [f"--metrics={host}:{metrics_port + place}"] if metrics_port else []
+            processes[name] = subprocess.Popen(
+                [*_SERVE, *metrics, name, f"--host={address}", f"--port={number}", *rest]
+            )
+        while addresses := [address for address in addresses if not _is_listening(address)]:
+            _watch(processes, _POLL_S)
+        typer.secho(
+            f"Ready. Open http://{near}:{port}, or: topolink send IMAGE --via {near}:{grpc_port}", bold=True
+        )
+        while True:
+            _watch(processes, 10 * _POLL_S)
 
 
 def _is_listening(address: tuple[str, int]) -> bool:
@@ -87,9 +82,21 @@ def _is_listening(address: tuple[str, int]) -> bool:
     return False
 
 
-def _reap(process: subprocess.Popen[bytes]) -> None:
-    try:
-        process.wait(_STOP_S)
-    except (subprocess.TimeoutExpired, KeyboardInterrupt):
+def _watch(processes: dict[str, subprocess.Popen[bytes]], seconds: float) -> None:
+    time.sleep(seconds)
+    for name, process in processes.items():
+        if process.poll() is not None:
+            raise OSError(f"the {name} process ended, so the others were stopped")
+
+
+def _stop(processes: dict[str, subprocess.Popen[bytes]]) -> None:
+    """Give transfers under way a moment to finish, unless Ctrl-C comes again."""
+    deadline = time.monotonic() + _STOP_S
+    with suppress(subprocess.TimeoutExpired, KeyboardInterrupt):
+        for process in processes.values():
+            process.terminate()
+        for process in processes.values():
+            process.wait(deadline - time.monotonic())
+    for process in processes.values():
         process.kill()
         process.wait()
