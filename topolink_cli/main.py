@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import typer
 
+from . import bench, evaluate, send, serve, train, up
 from . import complex as complexes
-from . import evaluate, send, serve, train, up
 
 _EXTRAS = {
     "torch": "train",
@@ -27,6 +27,7 @@ app.add_typer(serve.app, name="serve")
 app.command()(train.train)
 app.command()(train.export)
 app.command()(evaluate.evaluate)
+app.command()(bench.bench)
 app.add_typer(complexes.app, name="complex")
 
 

@@ -55,7 +55,7 @@ def sweep(grid: Grid) -> list[Arm]:
         for codec, channel, harq, kind, (snr_db, ratio) in product(
             grid.codec or ("default", "digital"),
             grid.channel or ["awgn"],
-            grid.harq or [None],
+            grid.harq or HARQ_SCHEMES[:1],
             grid.kind or ["photo"],
             points,
         )

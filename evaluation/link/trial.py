@@ -64,7 +64,7 @@ class Trial:
         if isinstance(kit.codec, DefaultCodec):
             for name in {"": (), "both": ("encoder", "decoder")}.get(self.arm.without, (self.arm.without,)):
                 setattr(kit.codec, f"{name}_network", None)
-        audit = kit.detector and _Audit(kit.detector, original, settings.target_psnr or 0)
+        audit = _Audit(kit.detector, original, settings.target_psnr or 0) if kit.detector else None
         started, refusal = time.perf_counter(), ""
         try:
             received, rounds = link.transfer(original, settings, self.weather, Kit(kit.codec, audit))

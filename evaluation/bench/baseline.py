@@ -1,0 +1,25 @@
+"""Times WITT's encoder and decoder in eager float32 PyTorch. Weights are random, which costs the same."""
+
+import json
+import sys
+
+import torch
+
+from trainer.networks.swin_codec import Preset, SwinCodec
+
+from .timing import median_seconds
+
+
+@torch.inference_mode()
+def main(height: int, width: int) -> None:
+    codec, pixels, snr_db = SwinCodec(Preset()).eval(), torch.rand(1, height, width, 3), torch.tensor([10.0])
+
+    def run() -> torch.Tensor:
+        return codec.decode(codec.encode(pixels, snr_db), snr_db)
+
+    run()
+    print(json.dumps({"seconds": median_seconds(run)}))
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

@@ -1,0 +1,25 @@
+import pytest
+import torch
+from torch.utils.flop_counter import FlopCounterMode
+
+from evaluation.bench.run import BASELINE, measure
+from trainer.networks.swin_codec import Preset, SwinCodec
+
+
+def test_the_baseline_has_the_published_size_and_cost():
+    with torch.device("meta"), FlopCounterMode(display=False) as counter:
+        codec, snr_db = SwinCodec(Preset()), torch.ones(1)
+        code = codec.encode(torch.ones(1, 512, 768, 3), snr_db)
+        assert codec.decode(code, snr_db).shape == (1, 512, 768, 3)
+    assert code.numel() / 2 == 73_728
+    assert sum(parameter.numel() for parameter in codec.parameters()) == pytest.approx(28.2e6, rel=0.02)
+    assert counter.get_total_flops() / 2 == pytest.approx(212e9, rel=0.02)
+
+
+def test_every_interface_is_timed_and_the_stages_lie_within_the_whole():
+    rows = dict(measure(48, 64))
+    assert len(rows) == 6
+    assert all(timing.seconds > 0 and timing.peak_bytes > 10 << 20 for timing in rows.values())
+    stages = rows["Python, with a decision"].stages
+    assert 0 < min(stages.values()) < sum(stages.values()) < 1
+    assert not rows[BASELINE].stages
