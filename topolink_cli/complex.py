@@ -23,7 +23,7 @@ Table = Annotated[
 Groups = Annotated[str, typer.Option(metavar="COLUMN", help="The column of each group's members.")]
 Values = Annotated[str, typer.Option(metavar="COLUMN", help="The column of each group's value.")]
 Separator = Annotated[
-    str | None, typer.Option(help="What stands between members; by default ; or | or the word and.")
+    str | None, typer.Option(help="What stands between members; by default it is found out.")
 ]
 Decimal = Annotated[str | None, typer.Option(help="The decimal mark, if the values leave it open: . or ,")]
 Missing = Annotated[float, typer.Option(metavar="0.5", help="The share of rows that the channel removes.")]

@@ -13,7 +13,7 @@ from starlette.requests import ClientDisconnect
 
 from topolink.rpc.calls import ServiceError
 
-from . import api, pages
+from . import api, complexes, pages
 from .link import Link
 
 _STATUSES = {grpc.StatusCode.RESOURCE_EXHAUSTED: 429, grpc.StatusCode.DEADLINE_EXCEEDED: 504}
@@ -30,6 +30,7 @@ def create_app(transmitter: str, receiver: str | None = None) -> FastAPI:
     )
     app.state.link = Link(transmitter, receiver)
     app.include_router(api.router)
+    app.include_router(complexes.router)
     app.include_router(pages.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
     for kind in (ValueError, ServiceError, RequestValidationError, HTTPException, ClientDisconnect):

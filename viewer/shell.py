@@ -7,7 +7,7 @@ from string import Template
 
 from fastapi.responses import HTMLResponse
 
-_NAVIGATION = {"/": "Images", "/docs": "API"}
+_NAVIGATION = {"/": "Images", "/complexes": "Complexes", "/docs": "API"}
 _POLICY = "default-src 'self'; img-src 'self' blob:; base-uri 'none'; frame-ancestors 'none'"
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import topolink
-from topolink import link
+from topolink import link, models
 from topolink.harq.kit import Kit
 from topolink.harq.transmitter import Transmitter
 from topolink.messages import Burst, Frame, Setup
@@ -14,7 +14,6 @@ from topolink.rpc.v1 import complex_pb2, link_pb2, transmitter_pb2, transmitter_
 from topolink.samples import sample
 from topolink.settings import Settings, Weather
 from topolink.simplicial.cochains import Complex
-from topolink.simplicial.codec import load_model
 from topolink.simplicial.damage import Damage, channel_for
 from topolink.simplicial.sampling import synthetic
 
@@ -155,7 +154,7 @@ def test_images_and_complexes_do_not_mix():
 
 
 def test_the_receiver_refuses_a_structure_other_than_the_one_set_up():
-    kit, other = Kit.of(SETTINGS, load_model()), Complex.of(synthetic(40))
+    kit, other = Kit.of(SETTINGS, models.load(kind="complex")), Complex.of(synthetic(40))
     assert Transmitter(SETUP, kit, other).next()
     with pytest.raises(ValueError, match="not the complex that was set up"):
         link.run(SETUP, Weather(seed=0), kit, other)

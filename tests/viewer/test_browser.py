@@ -207,13 +207,16 @@ def test_the_digital_baseline_falls_off_a_cliff_first(page, photo):
     assert float(default[-1].split()[0]) > float(default[-2].split()[0])
 
 
-@pytest.mark.parametrize("path", ["/", "/docs"])
+@pytest.mark.parametrize("path", ["/", "/complexes", "/docs"])
 def test_a_phone_needs_no_sideways_scrolling(open_page, photo, path):
     page = open_page(viewport={"width": 360, "height": 740}, has_touch=True)
     if path == "/":
         send(page, photo)
         expect(page.locator("#send")).to_be_in_viewport()
         expect(page.locator("#stage")).to_be_in_viewport()
+    elif path == "/complexes":
+        page.goto(path)
+        expect(page.locator("#status")).to_have_text("Structure exact")
     else:
         page.goto(path)
         expect(page.get_by_text("expected_snr_db").first).to_be_visible()

@@ -4,18 +4,19 @@ import os
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from topolink import link
+from topolink import link, models
 from topolink.harq.kit import Kit
 from topolink.messages import Round, Setup
-from topolink.settings import COMPLEX_CODEC, DEFAULT_SNR_DB, split_options
+from topolink.settings import COMPLEX_CODEC, DEFAULT_SNR_DB, Weather, split_options
 
 from . import tables
 from .cochains import Complex, Recovery
-from .codec import ComplexCodec, load_model, with_ratio
+from .codec import ComplexCodec, with_ratio
 from .damage import Damage
 from .scores import is_right, share
 
@@ -24,10 +25,18 @@ from .scores import is_right, share
 class ComplexResult:
     sent: Complex = field(repr=False)
     recovery: Recovery | None = field(repr=False)  # None if the structure never arrived
-    damage: Damage = field(repr=False)  # known from the seed; the receiver is not told
+    weather: Weather
     rounds: list[Round] = field(repr=False)
-    seed: int
     seconds: float
+
+    @property
+    def seed(self) -> int:
+        return int(self.weather.seed)
+
+    @cached_property
+    def damage(self) -> Damage:
+        """Known from the seed. The receiver is not told which rows are distorted."""
+        return Damage.draw(self.sent.skeleton.counts, self.weather)
 
     @property
     def channel_uses(self) -> int:
@@ -119,18 +128,19 @@ def send_complex(
         harq=harq,
     )
     if via is not None and (model is not None or not topology):
-        raise ValueError("the services hold their own model: give via or model, not both")
+        raise ValueError("the services hold their own model: via goes with neither model nor topology=False")
     if not isinstance(table, Complex):
         table = Complex.of(tables.load(table) if isinstance(table, str | os.PathLike) else table)
-    started, counts = time.perf_counter(), table.skeleton.counts
+    started = time.perf_counter()
     if via is not None:
         from topolink.rpc import client
 
         recovery, record = client.transfer_complex(via, table, settings, weather, on_round)
     else:
-        setup = Setup("", "", 0, 0, with_ratio(settings, table.skeleton), simplices=counts)
-        kit = Kit(ComplexCodec(load_model(model), topology), None)
+        setup = Setup("", "", 0, 0, with_ratio(settings, table.skeleton), simplices=table.skeleton.counts)
+        kit = Kit.of(settings, models.load(model, "complex"))
+        if not topology:
+            kit = Kit(ComplexCodec(models.load(model, "complex"), topology), None)
         receiver, record = link.run(setup, weather, kit, table, on_round)
         recovery = receiver.decoded()
-    damage = Damage.draw(counts, weather)
-    return ComplexResult(table, recovery, damage, record, int(weather.seed), time.perf_counter() - started)
+    return ComplexResult(table, recovery, weather, record, time.perf_counter() - started)

@@ -1,13 +1,12 @@
 """A complex behind the link's codec interface: its structure as bits, then a row of symbols per simplex."""
 
 import math
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from topolink import limits, models
+from topolink import limits
 from topolink.codecs.base import Draft, Goal, Stretch
 from topolink.models import Model
 from topolink.radio.outlook import Outlook
@@ -21,22 +20,12 @@ from .repair import GRAPH, repair
 from .rows import Ladder, fold
 from .skeleton import Skeleton
 
-SHIPPED = models.SHIPPED.with_name("complex")
 _LEAST_ROW, _AMPLE_ROW = 2, 3  # symbols: one cannot tell the levels apart
 _LADDER_BYTES = len(Ladder(0, 0, 0).pack())
 
 
 class TooSmallBudget(ValueError):
     pass
-
-
-def load_model(folder: str | os.PathLike[str] | None = None) -> Model:
-    """The model in `folder`, else the one that TOPOLINK_COMPLEX_MODEL names, else the shipped one."""
-    return models.load(folder or os.environ.get("TOPOLINK_COMPLEX_MODEL") or SHIPPED)
-
-
-def model_for(settings: Settings, image_model: Model) -> Model:
-    return load_model() if settings.for_complex else image_model
 
 
 def with_ratio(settings: Settings, skeleton: Skeleton) -> Settings:

@@ -33,6 +33,10 @@ class Damage:
     def any(self) -> np.ndarray:
         return self.missing | self.distorted
 
+    @property
+    def labels(self) -> np.ndarray:
+        return np.select([self.missing, self.distorted], ["missing", "distorted"], "none")
+
 
 class DamagingChannel(Channel):
     """A distorted row is swapped for Gaussian numbers of power 1. A missing row arrives as exact zeros."""

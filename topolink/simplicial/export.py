@@ -4,8 +4,6 @@ import csv
 import io
 from collections.abc import Iterable, Sequence
 
-import numpy as np
-
 from .api import ComplexResult
 from .cochains import Group
 from .tables import GROUPS_COLUMN, VALUES_COLUMN
@@ -22,7 +20,7 @@ def to_csv(result: ComplexResult) -> bytes:
         (_members(sorted(names[vertex] for vertex in simplex)) for simplex in sent.skeleton),
         map(_number, result.values.tolist()),
         map(_number, sent.values.tolist()),
-        np.select([damage.missing, damage.distorted], ["missing", "distorted"], "none").tolist(),
+        damage.labels.tolist(),
         recovery.confidence.astype(float).round(3).tolist(),
         strict=True,
     )
