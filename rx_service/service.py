@@ -20,7 +20,6 @@ from topolink.rpc.v1.receiver_pb2 import (
     WatchRequest,
     WatchResponse,
 )
-from topolink.simplicial.codec import model_for
 
 from . import views
 from .deliveries import Deliveries
@@ -37,7 +36,7 @@ class ReceiverService:
     ) -> Iterator[ReceiveResponse]:
         with server.statuses(context), self._seats.take():
             setup = wire.read_setup(server.first_part(requests, "setup"))
-            model = model_for(setup.settings, self._model)
+            model = self._model.or_usual(setup.settings.model_kind)
             if setup.model != model.name:
                 message = f"the transmitter has model {setup.model[:80]}, but the receiver has {model.name}"
                 raise ServiceError(grpc.StatusCode.FAILED_PRECONDITION, message)

@@ -62,7 +62,7 @@ def send(
     slot: int | None = None,
     perfect_csi: bool = False,
     codec: str = "default",
-    detector: str = "network",
+    detector: str | None = None,
     harq: str = "incremental",
     model: str | os.PathLike[str] | None = None,
     on_round: Callable[[Round], object] | None = None,
@@ -106,6 +106,10 @@ def send(
         from .harq.kit import Kit
 
         received, record = link.transfer(
-            original, settings, weather, Kit.of(settings, models.load(model), original), on_round
+            original,
+            settings,
+            weather,
+            Kit.of(settings, models.load(model, settings.model_kind), original),
+            on_round,
         )
     return Result.of(original, received, record, int(weather.seed), time.perf_counter() - started)

@@ -47,4 +47,6 @@ def run(
 def warm_up(model: Model) -> None:
     """Load the networks and compiled kernels now, so that no transfer waits for them."""
     settings = Settings(target_psnr=30)
-    transfer(sample(height=96, width=128), settings, Weather(seed=0), Kit.of(settings, model))
+    transfer(
+        sample(height=96, width=128), settings, Weather(seed=0), Kit.of(settings, model.or_usual("default"))
+    )

@@ -12,9 +12,10 @@ import numpy as np
 
 from . import limits
 from .radio.outlook import Outlook
-from .settings import COMPLEX_CODEC, Settings
+from .settings import COMPLEX_CODEC, PAPER_COPIES, Settings
 
 _HEADER_BYTES, _HEADER_TRIES, _LEAST_CAP = 40, 4, 1024
+_MOST_PADDING = 32
 
 
 @dataclass(frozen=True)
@@ -68,9 +69,12 @@ class Setup:
     def budget(self) -> int:
         """The channel uses that all rounds together may take."""
         settings = self.settings
-        if ratio := settings.ratio or settings.max_ratio:
+        if ratio := settings.max_ratio or (not settings.fixed_code and settings.ratio):
             return math.floor(ratio * self.size + 1e-6)
         header = Outlook(settings.expected_snr_db, settings.fading).symbols_for(_HEADER_BYTES)
+        if settings.fixed_code:  # its model sets the length; this only bounds it
+            padded = 3 * (self.height + _MOST_PADDING) * (self.width + _MOST_PADDING)
+            return 2 * PAPER_COPIES * (padded + _HEADER_TRIES * header)
         return max(self.size, _HEADER_TRIES * header, _LEAST_CAP)
 
 

@@ -9,16 +9,20 @@ from numbers import Integral, Real
 
 from . import limits
 
-CHANNELS = ("awgn", "rayleigh")
-CODECS = ("default", "analog", "digital")
+CHANNELS = ("awgn", "rayleigh", "rayleigh-levelled")  # levelled: the SNR holds after fading
+CODECS = ("default", "analog", "digital", "paper")
 COMPLEX_CODEC = "simplicial"  # the payload is a complex, not an image
-DETECTORS = ("network", "no-tda", "tda", "sketch", "snr", "oracle")
+# The first of each is the default.
+RATELESS_DETECTORS = ("network", "no-tda", "tda", "sketch", "snr", "oracle")
+PAPER_DETECTORS = ("sketch", "tda-recovery", "tda", "sim32", "oracle")
+DETECTORS = tuple(dict.fromkeys(RATELESS_DETECTORS + PAPER_DETECTORS))
 HARQ_SCHEMES = ("incremental", "chase", "arq")
 DEFAULT_SNR_DB = 10.0
 DEFAULT_TARGET_PSNR = 32.0
 DEFAULT_ROUNDS = 12
 DEFAULT_SLOT = 4096
 DEFAULT_USES_PER_SIMPLEX = 5
+PAPER_COPIES = 3
 _SHORTEST_ESTIMATED_SLOT = 8
 
 
@@ -42,7 +46,7 @@ class Weather:
 
 @dataclass(frozen=True)
 class Settings:
-    """What both ends know. For an image, exactly one of `ratio` and `target_psnr` is set."""
+    """What both ends know. An image has a `ratio` or a `target_psnr`; only a fixed code may have both."""
 
     ratio: float | None = None
     target_psnr: float | None = None
@@ -53,18 +57,21 @@ class Settings:
     slot: int = DEFAULT_SLOT
     perfect_csi: bool = False
     codec: str = "default"
-    detector: str = "network"
+    detector: str | None = None
     harq: str = "incremental"
 
     def __post_init__(self) -> None:
-        if self.ratio is not None and self.target_psnr is not None:
+        if self.ratio is not None and self.target_psnr is not None and not self.fixed_code:
             raise ValueError("give ratio or target_psnr, not both; max_ratio caps a target_psnr")
-        if self.ratio is not None and self.max_ratio is not None:
+        if self.ratio is not None and self.max_ratio is not None and not self.fixed_code:
             raise ValueError("max_ratio caps a target_psnr; ratio is already a cap")
         if self.for_complex and (self.target_psnr is not None or self.max_ratio is not None):
             raise ValueError("a complex has no PSNR: give ratio, not target_psnr or max_ratio")
-        if self.ratio is None and self.target_psnr is None and not self.for_complex:
+        judged = self.ratio is None or (self.fixed_code and self.detector is not None)
+        if judged and self.target_psnr is None and not self.for_complex:
             object.__setattr__(self, "target_psnr", DEFAULT_TARGET_PSNR)
+        if self.detector is None and self.target_psnr is not None:
+            object.__setattr__(self, "detector", self.detectors[0])
         most = limits.MAX_USES_PER_SIMPLEX if self.for_complex else limits.MAX_RATIO
         for name in ("ratio", "max_ratio"):
             if (ratio := getattr(self, name)) is not None:
@@ -77,7 +84,8 @@ class Settings:
         _check_choice("channel", self.channel, CHANNELS)
         if not self.for_complex:
             _check_choice("codec", self.codec, CODECS)
-        _check_choice("detector", self.detector, DETECTORS)
+        if self.detector is not None:
+            _check_choice(f"with the codec {self.codec}, detector", self.detector, self.detectors)
         _check_choice("harq", self.harq, HARQ_SCHEMES)
         if self.estimates_fades and self.slot < _SHORTEST_ESTIMATED_SLOT:
             raise ValueError(
@@ -90,8 +98,21 @@ class Settings:
         return self.codec == COMPLEX_CODEC
 
     @property
+    def fixed_code(self) -> bool:
+        """The ratio is one transmission's payload, and a NAK brings that payload again."""
+        return self.codec == "paper"
+
+    @property
+    def model_kind(self) -> str:
+        return "complex" if self.for_complex else "paper" if self.fixed_code else "default"
+
+    @property
+    def detectors(self) -> tuple[str, ...]:
+        return PAPER_DETECTORS if self.fixed_code else RATELESS_DETECTORS
+
+    @property
     def fading(self) -> bool:
-        return self.channel == "rayleigh"
+        return self.channel != "awgn"
 
     @property
     def estimates_fades(self) -> bool:

@@ -15,7 +15,9 @@ def _several(example: str, what: str) -> Any:
 
 
 def evaluate(
-    folder: Annotated[Path, typer.Argument(help="A folder of images, searched with its subfolders.")],
+    folder: Annotated[
+        Path, typer.Argument(help="A folder of images, CIFAR-10, or a quoted glob of sheets of 32x32 tiles.")
+    ],
     study: Annotated[str, typer.Option(metavar="NAME", help="sweep, ablation or detectors.")] = "sweep",
     out: Annotated[
         Path,
@@ -39,6 +41,7 @@ def evaluate(
     slot: options.Slot = DEFAULT_SLOT,
     perfect_csi: options.PerfectCsi = False,
     model: options.ModelFolder = None,
+    first: Annotated[int | None, typer.Option(min=1, help="Only so many of the images.")] = None,
     jobs: Annotated[int, typer.Option(min=1, help="Processes, each on one core.")] = 1,
 ) -> None:
     """Measure the link on a folder of images; write CSV tables and plots."""
@@ -66,7 +69,7 @@ def evaluate(
             "perfect_csi": perfect_csi,
         },
     )
-    rich.print(tables.on_screen(*run_study(study, grid, folder, out, models.load(model), jobs)))
+    rich.print(tables.on_screen(*run_study(study, grid, folder, out, models.load(model), jobs, first)))
     typer.echo(f"Tables and plots are in {out}")
 
 

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import typer
 
-from . import bench, evaluate, send, serve, train, up
+from . import bench, evaluate, paper, send, serve, train, up
 from . import complex as complexes
 
 _EXTRAS = {
     "torch": "train",
+    "huggingface_hub": "train",
     "onnx": "train",
     "onnxscript": "train",
     "matplotlib": "evaluate",
@@ -28,6 +29,7 @@ app.command()(train.train)
 app.command()(train.export)
 app.command()(evaluate.evaluate)
 app.command()(bench.bench)
+app.add_typer(paper.app, name="paper")
 app.add_typer(complexes.app, name="complex")
 
 

@@ -32,7 +32,10 @@ MaxRatio = Annotated[str | None, typer.Option(metavar="1", help="The cap on --ta
 Rounds = Annotated[int, typer.Option(help="The most rounds; 1 means no feedback.")]
 Seed = Annotated[int | None, typer.Option(help="Seeds the noise and the fades; by default random.")]
 CodecName = Annotated[str, _one_of("The codec", settings.CODECS)]
-DetectorName = Annotated[str, _one_of("What judges the picture", settings.DETECTORS)]
+DetectorName = Annotated[
+    str | None,
+    _one_of("What judges the picture; by default network, or sketch for the codec paper", settings.DETECTORS),
+]
 HarqName = Annotated[str, _one_of("What follows a NAK", settings.HARQ_SCHEMES)]
 Via = Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Go through this transmitter service.")]
 ModelFolder = Annotated[

@@ -32,7 +32,7 @@ def send(
     slot: options.Slot = DEFAULT_SLOT,
     perfect_csi: options.PerfectCsi = False,
     codec: options.CodecName = "default",
-    detector: options.DetectorName = "network",
+    detector: options.DetectorName = None,
     harq: options.HarqName = "incremental",
     model: options.ModelFolder = None,
     as_json: options.AsJson = False,

@@ -38,7 +38,9 @@ def up(
 
     near = LOOPBACK if host == "0.0.0.0" else host
     with_model = f"--model={models.load(model).folder}"
-    plans = {  # only the transmitter calls the channel, so that stays on loopback
+    plans: dict[
+        str, tuple[str, int, *tuple[str, ...]]
+    ] = {  # only the transmitter calls the channel, so that stays on loopback
         "tx": (
             host,
             grpc_port,

@@ -1,5 +1,6 @@
 """Training pictures: augmented crops of a folder's images, mixed with generated text and graphics."""
 
+import glob
 import logging
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +11,10 @@ from PIL import Image
 
 from topolink import images, samples
 
+from . import cifar
+
 TILE = 32
+_HELD_OUT = 16  # at most, and a tenth of the folder
 _LONGEST_SIDE = 1024  # larger images are reduced on loading, which bounds memory
 
 logger = logging.getLogger(__name__)
@@ -36,6 +40,24 @@ def load_all(paths: Sequence[Path], longest_side: int | None = _LONGEST_SIDE) ->
     return loaded
 
 
+def hold_out(photos: list[np.ndarray], source: object) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    """The photos to train on, and a few that are kept from training."""
+    if len(photos) < 2:
+        raise ValueError(f"{source} has one image: add more, so that some can be held out to validate on")
+    stride = max(10, -(-len(photos) // _HELD_OUT))
+    return [photo for index, photo in enumerate(photos) if index % stride], photos[::stride]
+
+
+def load_thumbnails(source: str, split: str) -> np.ndarray | None:
+    """A split of CIFAR-10, or the tiles of the files that a glob matches; None for any other folder."""
+    path = Path(source)
+    if path.exists() and ((found := cifar.read(path, split)) is not None or path.is_dir()):
+        return found
+    if not (sheets := sorted(map(Path, glob.glob(source)))):  # noqa: PTH207
+        raise FileNotFoundError(f"{source} is not a folder, and no file matches it")
+    return cut_tiles(load_all(sheets, None))
+
+
 def cut_tiles(sheets: Sequence[np.ndarray]) -> np.ndarray:
     """(n, 32, 32, 3): the whole tiles of small images, or of sheets of them."""
     tiles = [
@@ -58,7 +80,7 @@ class Pictures:
         """(n, s, s, 3): `count` crops of `side` pixels or, now and then, as many pixels of thumbnails."""
         if len(self.tiles) and rng.random() < 0.1:
             chosen = self.tiles[rng.integers(len(self.tiles), size=max(1, count * side**2 // TILE**2))]
-            return np.stack([_turn(rng, tile) for tile in chosen])
+            return np.stack([turn(rng, tile) for tile in chosen])
         return np.stack([self.picture(rng, side, side) for _ in range(count)])
 
     def picture(self, rng: np.random.Generator, height: int, width: int, drawn: float = 0.05) -> np.ndarray:
@@ -69,7 +91,7 @@ class Pictures:
         return self.crop(rng, height, width)
 
     def crop(self, rng: np.random.Generator, height: int, width: int) -> np.ndarray:
-        photo = _turn(rng, self.photos[int(rng.integers(len(self.photos)))])
+        photo = turn(rng, self.photos[int(rng.integers(len(self.photos)))])
         room = min(photo.shape[0] / height, photo.shape[1] / width)
         # Reducing a photo restores the fine detail that its own compression removed.
         scale = rng.uniform(1, min(room, 2)) if room > 1 and rng.random() < 0.3 else 1
@@ -81,7 +103,7 @@ class Pictures:
         return np.asarray(crop.resize((width, height), Image.Resampling.LANCZOS))
 
 
-def _turn(rng: np.random.Generator, image: np.ndarray) -> np.ndarray:
+def turn(rng: np.random.Generator, image: np.ndarray) -> np.ndarray:
     """Mirror at random, and sometimes transpose: upright pictures stay the more common."""
     image = image[:: rng.choice([1, -1]), :: rng.choice([1, -1])]
     return image.transpose(1, 0, 2) if rng.random() < 0.3 else image

@@ -1,25 +1,31 @@
 """The training loop: runs for a set time, validates, and resumes from its checkpoint."""
 
+import math
+import os
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from rich import progress as bars
 from torch import Tensor, nn
 
-from . import checkpoint
+from . import checkpoint, team
 from .optimisers import build_optimisers
 
 _WARM_UP_STEPS = 100
 _SAVE_EVERY_S = 60
-_LONGEST_STEP_S = 10  # a machine asleep is not training
+_LONGEST_STEP_S = 60  # a machine asleep is not training
 _VALIDATIONS = 16
 
 
 def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    if not torch.cuda.is_available():
+        return torch.device("cpu")
+    torch.cuda.set_device(index := int(os.environ.get("LOCAL_RANK", 0)))
+    return torch.device("cuda", index)
 
 
 def fast_dtype(device: torch.device) -> torch.dtype:
@@ -31,43 +37,56 @@ def fast_dtype(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
+def in_fast_dtype(network: nn.Module) -> Callable[..., Any]:
+    device = next(network.parameters()).device
+    return torch.autocast(device.type, torch.bfloat16, fast_dtype(device) == torch.bfloat16)(network.forward)
+
+
+def check_positive(**numbers: float) -> None:
+    for name, value in numbers.items():
+        if not 0 < value < math.inf:
+            raise ValueError(f"{name} must be a number above 0, got {value}")
+
+
 def fit(
     network: nn.Module,
-    loss_of: Callable[[np.random.Generator], Tensor],
+    loss_of: Callable[[np.random.Generator, float], Tensor],
     validate: Callable[[], dict[str, float]],
     path: Path,
     *,
     minutes: float,
     learning_rate: float = 2e-3,
     seed: int = 0,
+    optimiser: str = "muon",
 ) -> checkpoint.Progress:
-    """Train until the checkpoint at `path` holds `minutes` of work, while the learning rate falls to 0."""
-    optimisers = build_optimisers(network, fast_dtype(next(network.parameters()).device))
+    """Train until the checkpoint at `path` holds `minutes` of work. `loss_of` is told the share done.
+
+    Muon's learning rate warms up and then falls to 0; that of "adam" is constant.
+    """
+    device, is_muon = next(network.parameters()).device, optimiser == "muon"
+    optimisers = (
+        build_optimisers(network, fast_dtype(device)) if is_muon else [torch.optim.Adam(network.parameters())]
+    )
     progress = checkpoint.restore(path, network, optimisers) if path.exists() else checkpoint.Progress()
     total_s, saved_s = 60 * minutes, progress.seconds
-    columns = (
-        bars.TextColumn("{task.description}"),
-        bars.BarColumn(),
-        bars.TaskProgressColumn(),
-        bars.TimeRemainingColumn(),
-    )
-    with bars.Progress(*columns, refresh_per_second=1) as bar:
+    stretch_s = max(total_s / _VALIDATIONS, min(total_s, _SAVE_EVERY_S))
+    with team.sharing(network, loss_of) as shared_loss_of, _bar() as bar:
         task = bar.add_task("training", total=total_s, completed=int(progress.seconds))
         while progress.seconds < total_s:
             started, done = time.monotonic(), progress.seconds / total_s
             network.zero_grad()
-            loss_of(np.random.default_rng([seed, progress.step])).backward()
+            shared_loss_of(np.random.default_rng([seed, progress.step, team.rank()]), done).backward()
             if nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True).isfinite():
-                for optimiser in optimisers:
-                    optimiser.param_groups[0]["lr"] = learning_rate * min(
-                        (progress.step + 1) / _WARM_UP_STEPS, 1 - done
-                    )
-                    optimiser.step()
+                pace = min((progress.step + 1) / _WARM_UP_STEPS, 1 - done) if is_muon else 1
+                for each in optimisers:
+                    each.param_groups[0]["lr"] = learning_rate * pace
+                    each.step()
             progress.step += 1
-            progress.seconds += min(time.monotonic() - started, _LONGEST_STEP_S)
-            bar.update(task, completed=progress.seconds, description=f"step {progress.step:,}")
+            progress.seconds += team.slowest(min(time.monotonic() - started, _LONGEST_STEP_S), device)
+            if not team.leads():
+                continue
 
-            stretch_s = max(total_s / _VALIDATIONS, min(total_s, _SAVE_EVERY_S))
+            bar.update(task, completed=progress.seconds, description=f"step {progress.step:,}")
             finished = progress.seconds >= total_s
             if finished or progress.seconds // stretch_s > done * total_s // stretch_s:
                 with torch.no_grad():
@@ -80,3 +99,14 @@ def fit(
                 checkpoint.store(path, network, optimisers, progress)
                 saved_s = progress.seconds
     return progress
+
+
+def _bar() -> bars.Progress:
+    return bars.Progress(
+        bars.TextColumn("{task.description}"),
+        bars.BarColumn(),
+        bars.TaskProgressColumn(),
+        bars.TimeRemainingColumn(),
+        refresh_per_second=1,
+        disable=not team.leads(),
+    )

@@ -18,8 +18,8 @@ _TOLERANCE = 1e-3  # of the outputs' size
 
 def export(
     network: nn.Module,
-    examples: Sequence[Mapping[str, Tensor]],
-    dynamic_shapes: Mapping[str, Any],
+    examples: Sequence[Sequence[Tensor]],
+    dynamic_shapes: Sequence[Any],
     outputs: Sequence[str],
 ) -> bytes:
     """Trace the first example, and check the graph against PyTorch on all. Rounds the weights in place."""
@@ -28,8 +28,8 @@ def export(
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
             network,
-            kwargs=dict(examples[0]),
-            dynamic_shapes=dict(dynamic_shapes),
+            tuple(examples[0]),
+            dynamic_shapes=tuple(dynamic_shapes),
             output_names=outputs,
             optimize=False,
             verbose=False,
@@ -67,15 +67,18 @@ def _halve(model: onnx.ModelProto, parameters: Mapping[str, Tensor]) -> onnx.Mod
     return model
 
 
-def _check(graph: bytes, network: nn.Module, examples: Sequence[Mapping[str, Tensor]]) -> None:
+def _check(graph: bytes, network: nn.Module, examples: Sequence[Sequence[Tensor]]) -> None:
     session = onnxruntime.InferenceSession(graph, providers=["CPUExecutionProvider"])
     for example in examples:
         with torch.no_grad():
-            expected = network(**example)
-        found = session.run(None, {name: value.numpy() for name, value in example.items()})
+            expected = network(*example)
+        found = session.run(
+            None,
+            {port.name: value.numpy() for port, value in zip(session.get_inputs(), example, strict=True)},
+        )
         for want, got in zip([expected] if isinstance(expected, Tensor) else expected, found, strict=True):
             if want.shape != got.shape or not abs(want.numpy() - got).max() <= _TOLERANCE * (
                 1 + want.abs().max()
             ):
-                shapes = [tuple(value.shape) for value in example.values()]
+                shapes = [tuple(value.shape) for value in example]
                 raise RuntimeError(f"ONNX Runtime and PyTorch disagree on inputs of shapes {shapes}")

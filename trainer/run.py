@@ -1,6 +1,5 @@
 """A training run's folder: its recipe, its tables and its checkpoint."""
 
-import glob
 import json
 import math
 import shutil
@@ -17,16 +16,15 @@ from topolink import images, models
 from topolink.codecs.default.plan import Planner
 from topolink.files import write_whole
 
-from . import checkpoint
+from . import checkpoint, loop
 from .codec.export import export_networks, import_networks
 from .codec.tables import fit_tables
 from .codec.train import train_networks
-from .data import Pictures, cut_tiles, load_all
+from .data import Pictures, hold_out, load_all, load_thumbnails
 from .decision.refit import refit
 from .networks.refiner import build_networks
 
 _RECIPE, _TABLES = "recipe.json", "tables.safetensors"
-_HELD_OUT = 16  # at most, and a tenth of the folder
 _TABLE_BATCHES = 900  # at most, and 10 for each minute of training
 
 
@@ -40,25 +38,20 @@ class Recipe:
     seed: int
 
     def __post_init__(self) -> None:
-        for name in ("minutes", "learning_rate"):
-            if not 0 < getattr(self, name) < math.inf:
-                raise ValueError(f"{name} must be a number above 0, got {getattr(self, name)}")
+        loop.check_positive(minutes=self.minutes, learning_rate=self.learning_rate)
 
     def load_pictures(self) -> tuple[Pictures, list[np.ndarray]]:
         """What to train on, and the images held out of it."""
-        sheets = sorted(map(Path, glob.glob(self.tiles))) if self.tiles else []  # noqa: PTH207
-        if self.tiles and not sheets:
-            raise FileNotFoundError(f"no file matches {self.tiles}")
+        tiles = load_thumbnails(self.tiles, "train") if self.tiles else None
+        if self.tiles and tiles is None:
+            raise ValueError(
+                f"{self.tiles} is no CIFAR-10: name its images with a glob, like '{self.tiles}/*'"
+            )
         photos = load_all(images.find(self.folder))
-        if self.val:
-            held_out = load_all(images.find(self.val))
-        elif len(photos) < 2:
-            raise ValueError(f"{self.folder} has one image: add more, or name a folder to validate on")
-        else:
-            stride = max(10, -(-len(photos) // _HELD_OUT))
-            held_out = photos[::stride]
-            del photos[::stride]
-        return Pictures(photos, cut_tiles(load_all(sheets, None))), held_out
+        photos, held_out = (
+            (photos, load_all(images.find(self.val))) if self.val else hold_out(photos, self.folder)
+        )
+        return Pictures(photos, tiles), held_out
 
 
 def train_run(run: Path, recipe: Recipe, start: Path | None, scratch: bool) -> None:
@@ -103,7 +96,10 @@ def export_run(run: Path, out: Path, transfers: int) -> models.Model:
     """Make a whole model of a run. What the run did not train comes from the shipped model."""
     if not (run / checkpoint.FILE_NAME).exists():
         raise FileNotFoundError(f"{run} has no checkpoint: run topolink train first")
+    models.check_kind(out, "default")
     stored = json.loads((run / _RECIPE).read_bytes())
+    if "folder" not in stored:
+        raise ValueError(f"{run} is not a run of the default codec: use topolink paper export")
     recipe = Recipe(**stored | {name: Path(stored[name]) for name in ("folder", "val") if stored[name]})
     pictures, held_out = recipe.load_pictures()
     networks = build_networks()
@@ -113,4 +109,4 @@ def export_run(run: Path, out: Path, transfers: int) -> models.Model:
         rich.print("Exporting the networks, and checking them against PyTorch")
         model = models.write(draft, export_networks(networks) | {_TABLES: (run / _TABLES).read_bytes()})
         model = refit(model, pictures, Pictures(held_out), transfers, recipe.seed)
-        return models.write(out, {name: model.read(name) for name in model.file_names})
+        return models.write(out, {name: model.read(name) for name in model.file_names}, whole=True)

@@ -20,7 +20,7 @@ from topolink.rpc.v1.channel_pb2 import CarryRequest, Opening
 from topolink.rpc.v1.transmitter_pb2 import Round, SendRequest, SendResponse, Started
 from topolink.settings import Settings, split_options
 from topolink.simplicial.cochains import Complex
-from topolink.simplicial.codec import model_for, with_ratio
+from topolink.simplicial.codec import with_ratio
 
 logger = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ class TransmitterService:
         with server.statuses(context), self._seats.take():
             head = next(requests, SendRequest())
             settings, weather = split_options(**wire.given(head.weather), **wire.given(head.settings))
-            model = model_for(settings, self._model)
+            model = self._model.or_usual(settings.model_kind)
             kit, payload = Kit.of(settings, model), _read_payload(head, requests, settings)
             setup = _set_up(payload, model, settings, head.watched)
             opening = Opening(

@@ -38,7 +38,11 @@ class Options(BaseModel):
     slot: int = Field(settings.DEFAULT_SLOT, description="Symbols that share one Rayleigh gain.")
     perfect_csi: bool = Field(False, description="Hand the receiver the true gains and noise power.")
     codec: str = _choice("The codec.", settings.CODECS)
-    detector: str = _choice("What judges the picture.", REMOTE_DETECTORS)
+    detector: str | None = Field(
+        None,
+        description="What judges the picture; the codec's own if unset.",
+        json_schema_extra={"enum": list(REMOTE_DETECTORS)},
+    )
     harq: str = _choice("What follows a NAK.", settings.HARQ_SCHEMES)
 
 

@@ -5,17 +5,19 @@ import sys
 
 import torch
 
-from trainer.networks.swin_codec import Preset, SwinCodec
+from trainer.networks.swin_codec import PRESETS
+from trainer.paper.baselines import witt
 
 from .timing import median_seconds
 
 
 @torch.inference_mode()
 def main(height: int, width: int) -> None:
-    codec, pixels, snr_db = SwinCodec(Preset()).eval(), torch.rand(1, height, width, 3), torch.tensor([10.0])
+    encoder, decoder = (network.eval() for network in witt(PRESETS["high-resolution"]))
+    pixels, snr_db = torch.rand(1, height, width, 3), torch.tensor([10.0])
 
     def run() -> torch.Tensor:
-        return codec.decode(codec.encode(pixels, snr_db), snr_db)
+        return decoder(encoder(pixels, None, snr_db), snr_db)
 
     run()
     print(json.dumps({"seconds": median_seconds(run)}))

@@ -2,8 +2,11 @@
 
 import hashlib
 import json
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+
+from topolink.models import Model
 
 from .trial import Row, Trial
 
@@ -11,8 +14,9 @@ FORMAT = 1
 
 
 class Journal:
-    def __init__(self, path: Path, model_name: str) -> None:
-        self._path, self._model_name, self._release = path, model_name, version("topolink")
+    def __init__(self, path: Path, model: Model) -> None:
+        self._path, self._release = path, version("topolink")
+        self.model_name = cache(lambda kind: model.or_usual(kind).name)
         self._rows: dict[str, Row] = {}
         with path.open("a+b") as file:
             file.seek(0)
@@ -31,7 +35,8 @@ class Journal:
 
     def _key(self, trial: Trial) -> str:
         """Everything that the result depends on, so that no result is reused after a change."""
-        model = None if trial.arm.settings.codec == "digital" else self._model_name
+        settings = trial.arm.settings
+        model = None if settings.codec == "digital" else self.model_name(settings.model_kind)
         causes = [trial.arm.columns(), trial.picture.digest, trial.repeat, model, self._release]
         return hashlib.sha256(json.dumps(causes, sort_keys=True).encode()).hexdigest()[:24]
 

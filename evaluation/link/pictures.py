@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image
 
 from topolink import images, samples
+from trainer.data import load_thumbnails
 
 _CROP = 256
 
@@ -19,7 +20,7 @@ class Picture:
     """Names an image without holding it, so that memory does not grow with the folder."""
 
     name: str
-    path: Path
+    source: Path | np.ndarray  # only a thumbnail is held
     digest: str  # of the pixels
 
     @property
@@ -28,11 +29,14 @@ class Picture:
         return int(self.digest[:7], 16)
 
     def load(self, kind: str = "photo") -> np.ndarray:
-        return KINDS[kind](_load(self.path, self.digest), np.random.default_rng(self.seed))
+        image = _load(self.source, self.digest) if isinstance(self.source, Path) else self.source
+        return KINDS[kind](image, np.random.default_rng(self.seed))
 
 
 def survey(folder: Path) -> list[Picture]:
     """Every image is read once now, so that a bad file stops the study before it starts."""
+    if (tiles := load_thumbnails(str(folder), "test")) is not None:
+        return [Picture(f"{number:05}", tile, _digest(tile)) for number, tile in enumerate(tiles)]
     return [
         Picture(path.relative_to(folder).as_posix(), path, _digest(images.load(path)))
         for path in images.find(folder)

@@ -1,13 +1,12 @@
 """Plots of a study's summary."""
 
-import io
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from topolink.files import write_whole
+from evaluation.figures import save
 from topolink.settings import format_ratio
 
 from .tables import grouped, label, varying
@@ -49,7 +48,7 @@ def curves(summary: Sequence[Row], conditions: Collection[str], published: Seque
                 axes.set_xticks(ticks, [label(along, tick) for tick in ticks])
                 axes.grid(alpha=0.3)
                 axes.legend(fontsize="small")
-            _save(figure, path)
+            save(figure, path)
 
 
 def _ours(axes: Axes, rows: Sequence[Row], along: str, measure: str, conditions: Sequence[str]) -> None:
@@ -93,10 +92,4 @@ def detectors(summary: Sequence[Row], conditions: Collection[str], path: Path) -
             axes.bar_label(axes.barh(arms, [row[measure] for row in rows]), fmt=style, padding=2)
             axes.set(title=f"{channel}: {title}", xticks=[], xmargin=0.3, xlim=(0, None))
             axes.yaxis.set_inverted(True)
-    _save(figure, path)
-
-
-def _save(figure: Figure, path: Path) -> None:
-    file = io.BytesIO()
-    figure.savefig(file, format="png", dpi=100)
-    write_whole(path, file.getvalue())
+    save(figure, path)

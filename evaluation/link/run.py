@@ -18,7 +18,7 @@ from .trial import Row, Trial
 
 
 def run_study(
-    study: str, grid: Grid, folder: Path, out: Path, model: Model, jobs: int = 1
+    study: str, grid: Grid, folder: Path, out: Path, model: Model, jobs: int = 1, first: int | None = None
 ) -> tuple[list[Row], list[str]]:
     """Write the study's files to `out`. Returns its summary, and the columns that hold its conditions."""
     if study not in STUDIES:
@@ -26,9 +26,11 @@ def run_study(
     arms = list(dict.fromkeys(STUDIES[study](grid)))
     if out.resolve().is_relative_to(folder.resolve()):
         raise ValueError(f"the plots in {out} would join the images of {folder}: choose another --out")
-    found = pictures.survey(folder)
+    if model.kind != "default" and all(arm.settings.model_kind != model.kind for arm in arms):
+        raise ValueError(f"the model in {model.folder} is for none of the codecs chosen")
+    found = pictures.survey(folder)[:first]
     out.mkdir(parents=True, exist_ok=True)
-    journal = Journal(out / "journal.jsonl", model.name)
+    journal = Journal(out / "journal.jsonl", model)
     trials = [
         Trial(arm, picture, repeat, model.folder)
         for arm in arms
@@ -43,7 +45,8 @@ def run_study(
 
     rows = [_conditions(trial) | (journal.get(trial) or {}) for trial in trials]
     conditions = list(arms[0].columns())
-    summary = [row | {"model": model.name} for row in tables.summarise(rows, conditions)]
+    names = {arm.settings.codec: journal.model_name(arm.settings.model_kind) for arm in arms}
+    summary = [row | {"model": names[row["codec"]]} for row in tables.summarise(rows, conditions)]
     tables.write_csv(out / f"{study}-transfers.csv", rows)
     tables.write_csv(out / f"{study}.csv", summary)
     if study == "detectors":
@@ -71,6 +74,6 @@ def _run_all(trials: Sequence[Trial], jobs: int) -> Iterator[Row]:
     os.environ["OMP_NUM_THREADS"] = "1"  # workers read it as they load their libraries
     pool = ProcessPoolExecutor(jobs, get_context("spawn"), signal.signal, (signal.SIGINT, signal.SIG_IGN))
     try:
-        yield from pool.map(Trial.run, trials)
+        yield from pool.map(Trial.run, trials, chunksize=1 + len(trials) // 1000)
     finally:
         pool.shutdown(cancel_futures=True)

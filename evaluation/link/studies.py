@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any
 
-from topolink.settings import DETECTORS, HARQ_SCHEMES, split_options
+from topolink.settings import HARQ_SCHEMES, Settings, split_options
 
 from .pictures import KINDS
 from .trial import Arm
@@ -72,19 +72,23 @@ def ablation(grid: Grid) -> list[Arm]:
 def detectors(grid: Grid) -> list[Arm]:
     """Each detector under incremental HARQ, and each scheme under the default detector."""
     grid.refuse("detectors", "ratio")
-    pairs = list(product(grid.detector or DETECTORS[:1], grid.harq or HARQ_SCHEMES[:1]))
-    if not grid.detector and not grid.harq:
-        pairs = [*product(DETECTORS, HARQ_SCHEMES[:1]), *product(DETECTORS[:1], HARQ_SCHEMES)]
+
+    def pairs(codec: str) -> list[tuple[str, str]]:
+        own = Settings(codec=codec).detectors
+        if grid.detector or grid.harq:
+            return list(product(grid.detector or own[:1], grid.harq or HARQ_SCHEMES[:1]))
+        return [*product(own, HARQ_SCHEMES[:1]), *product(own[:1], () if codec == "paper" else HARQ_SCHEMES)]
+
     arms = [
         grid.arm(
             snr_db, kind, 5, target_psnr=target, channel=channel, codec=codec, detector=detector, harq=harq
         )
-        for codec, kind, channel, snr_db, (detector, harq), target in product(
-            grid.codec or ["default"],
+        for codec in grid.codec or ["default"]
+        for kind, channel, snr_db, (detector, harq), target in product(
             grid.kind or ["photo"],
             grid.channel or ("awgn", "rayleigh"),
             grid.snr_db or [USUAL_SNR_DB],
-            pairs,
+            pairs(codec),
             grid.target_psnr or _TARGETS_DB,
         )
     ]

@@ -53,13 +53,12 @@ class Trial:
         return Weather(self.arm.snr_db + self.arm.snr_spread_db * _SNR_STEPS[seed % len(_SNR_STEPS)], seed)
 
     def run(self) -> Row:
+        return self.run_on(models.load(self.model).or_usual(self.arm.settings.model_kind))
+
+    def run_on(self, model: models.Model) -> Row:
         """A transfer that is refused stays in the mean, as the grey picture of one that fails."""
-        settings, original, model = (
-            self.arm.settings,
-            self.picture.load(self.arm.kind),
-            models.load(self.model),
-        )
-        model.once(link.warm_up)
+        settings, original = self.arm.settings, self.picture.load(self.arm.kind)
+        model.or_usual("default").once(link.warm_up)
         kit = Kit.of(settings, model, original)
         if isinstance(kit.codec, DefaultCodec):
             for name in {"": (), "both": ("encoder", "decoder")}.get(self.arm.without, (self.arm.without,)):

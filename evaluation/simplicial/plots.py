@@ -1,6 +1,5 @@
 """Plots of the grid, and of learning curves."""
 
-import io
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from pathlib import Path
@@ -10,7 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from topolink.files import write_whole
+from evaluation.figures import save
 
 from .grid import EMBEDDINGS, HEADLINE, KINDS, METHODS, SHARES, SNRS_DB
 from .report import Row, mean, select
@@ -98,6 +97,4 @@ def _save(figure: Figure, path: Path) -> None:
         axes.grid(alpha=0.3)
         entries |= {label: handle for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)}
     figure.legend(entries.values(), entries, loc="outside right upper", fontsize="small", frameon=False)
-    file = io.BytesIO()
-    figure.savefig(file, format="png", dpi=90)
-    write_whole(path, file.getvalue())
+    save(figure, path)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rich.progress import track
 
-from topolink.simplicial.codec import load_model
+from topolink import models
 from trainer.simplicial.lessons import Split
 
 from . import plots, report
@@ -17,7 +17,7 @@ def evaluate(
     split: Split, cells: Sequence[Cell], stem: Path, seeds: int, walks: int, rounds: int, model: Path | None
 ) -> str:
     """Write STEM.json as the rows come, then plots beside it. Returns the headline table."""
-    about = {"model": load_model(model).name, "seeds": seeds, "walks": walks, "rounds": rounds}
+    about = {"model": models.load(model, "complex").name, "seeds": seeds, "walks": walks, "rounds": rounds}
     stem.parent.mkdir(parents=True, exist_ok=True)
     rows = []
     for seed in range(seeds):

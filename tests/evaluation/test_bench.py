@@ -3,14 +3,15 @@ import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 from evaluation.bench.run import BASELINE, measure
-from trainer.networks.swin_codec import Preset, SwinCodec
+from trainer.networks.swin_codec import PRESETS
+from trainer.paper.baselines import witt
 
 
 def test_the_baseline_has_the_published_size_and_cost():
     with torch.device("meta"), FlopCounterMode(display=False) as counter:
-        codec, snr_db = SwinCodec(Preset()), torch.ones(1)
-        code = codec.encode(torch.ones(1, 512, 768, 3), snr_db)
-        assert codec.decode(code, snr_db).shape == (1, 512, 768, 3)
+        codec, snr_db = torch.nn.ModuleList(witt(PRESETS["high-resolution"])), torch.ones(1)
+        code = codec[0](torch.ones(1, 512, 768, 3), None, snr_db)
+        assert codec[1](code, snr_db).shape == (1, 512, 768, 3)
     assert code.numel() / 2 == 73_728
     assert sum(parameter.numel() for parameter in codec.parameters()) == pytest.approx(28.2e6, rel=0.02)
     assert counter.get_total_flops() / 2 == pytest.approx(212e9, rel=0.02)

@@ -8,7 +8,7 @@ from topolink.harq import sketch
 from topolink.harq.detectors import Learned
 from topolink.harq.evidence import Arrival
 from topolink.samples import sample
-from topolink.settings import DETECTORS
+from topolink.settings import RATELESS_DETECTORS
 
 IMAGE = sample("shapes", 96, 128) // 2 + sample(height=96, width=128) // 2
 KINDS = {
@@ -66,7 +66,7 @@ def test_the_interval_is_narrow_and_holds_the_truth():
     assert np.median([each.high_db - each.low_db for each, _ in estimates]) < 2.5
 
 
-@pytest.mark.parametrize("detector", DETECTORS)
+@pytest.mark.parametrize("detector", RATELESS_DETECTORS)
 def test_every_detector_ends_a_transfer_in_an_ack_near_the_target(detector):
     result = topolink.send(IMAGE, target_psnr=34, detector=detector, seed=0)
     assert result.acked

@@ -45,7 +45,7 @@ def bursts_of(transmitter, channel, receiver):
             "channel": st.sampled_from(["awgn", "rayleigh"]),
             "slot": st.sampled_from([8, 100, 4096]),
             "perfect_csi": st.booleans(),
-            "codec": st.sampled_from(CODECS),
+            "codec": st.sampled_from([name for name in CODECS if not Settings(codec=name).fixed_code]),
             "harq": st.sampled_from(HARQ_SCHEMES),
             "rounds": st.sampled_from([1, 2, 3, 12]),
         }

@@ -1,8 +1,6 @@
 """The fast path against GUDHI, a plain statement of the definition, and reference values."""
 
-import doctest
 import tracemalloc
-from pathlib import Path
 
 import gudhi
 import numpy as np
@@ -199,8 +197,3 @@ def test_a_bad_image_is_refused_with_its_cause(function, image, cause):
 def test_bad_indices_are_refused_with_their_cause(indices, cause):
     with pytest.raises(ValueError, match=cause):
         features(noise(4, 4), indices)
-
-
-def test_the_example_in_the_manual():
-    result = doctest.testfile(str(Path(__file__).parents[2] / "docs" / "tda.md"), module_relative=False)
-    assert result.attempted and not result.failed

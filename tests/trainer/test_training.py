@@ -53,7 +53,7 @@ def test_the_loop_learns_and_resumes_where_it_stopped(tmp_path):
         network, inputs = torch.nn.Linear(4, 1), torch.ones(1, 4)
         network.load_state_dict({"weight": torch.zeros(1, 4), "bias": torch.zeros(1)})
 
-        def loss_of(rng=None):
+        def loss_of(rng=None, done=0):
             return (network(inputs) - 5).square().mean()
 
         path = tmp_path / checkpoint.FILE_NAME

@@ -28,6 +28,7 @@ class Draft:
     pilot_boost: float = 1.0  # above 1 if an error in the gain does unusual harm
     surprise_db: float = 0.0  # how much better the picture will be than the receiver's own reckoning
     exact_psnr_db: float | None = None  # if the bits alone decide the picture
+    copies: int = 1  # of a fixed code: how many the decoder can hold
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ class Reconstruction:
     modelled_mse: float = 0.0  # of the linear picture, from the buffer's precisions
     correction_mse: float = 0.0  # the size of the decoder network's change
     spent: np.ndarray | None = None  # (rows, columns) analog symbols per 16x16 token
+    features: np.ndarray | None = None  # (tiles, n) TDA features, if the analog symbols carry them
 
 
 class Encoder(Protocol):

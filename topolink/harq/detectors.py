@@ -1,6 +1,7 @@
 """Detectors: does the picture meet its target? One half runs at the transmitter, one at the receiver."""
 
 import math
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -11,6 +12,7 @@ from topolink.codecs.base import Draft
 from topolink.messages import Estimate
 from topolink.models import Model
 
+from . import thresholds
 from .evidence import INPUTS, Arrival, Witness
 
 TABLES = "decision"
@@ -27,9 +29,10 @@ class Detector(Protocol):
 
 @dataclass(frozen=True)
 class Design:
+    """Of a decision network."""
+
     parts: tuple[str, ...]
     inputs: tuple[str, ...]
-    cautious: bool = True  # ACK by the interval's lower end; otherwise the estimate itself is a threshold
 
     @classmethod
     def of(cls, *parts: str) -> "Design":
@@ -40,17 +43,21 @@ DESIGNS = {
     "network": Design.of("note", "buffer", "sketch", "tda"),
     "no-tda": Design.of("note", "buffer", "sketch"),
     "sketch": Design(("sketch",), ("sketch_db", "sketch_error")),
-    "tda": Design(("tda",), ("tda_distance", "target"), cautious=False),
-    "snr": Design((), ("modelled_db", "target"), cautious=False),
+}
+# The plain detectors: one measure of the evidence and the target, which must pass a threshold.
+MEASURES: dict[str, Callable[[Mapping[str, float], float], float]] = {
+    "tda": lambda inputs, target_db: -inputs["tda_distance"],
+    "snr": lambda inputs, target_db: inputs["modelled_db"] + target_db,
 }
 
 
 class Learned:
-    """A decision network over some of the evidence. It gives the PSNR less the target, and its interval."""
+    """A decision network over some of the evidence, which gives an interval; or a calibrated threshold."""
 
     def __init__(self, name: str, target_psnr: float, model: Model) -> None:
         self._name, self._target_db, self._model = name, target_psnr, model
-        self._witness = Witness(DESIGNS[name].parts, target_psnr, model.once(Model.tables, TABLES))
+        parts = DESIGNS[name].parts if name in DESIGNS else (name,)
+        self._witness = Witness(parts, target_psnr, model.once(Model.tables, TABLES))
 
     def witness(self, image: np.ndarray, draft: Draft, capacity_bytes: int) -> bytes:
         return self._witness.write(image, draft, capacity_bytes)
@@ -59,9 +66,13 @@ class Learned:
         return self._witness.size(message)
 
     def judge(self, witness: bytes, arrival: Arrival) -> Estimate:
-        inputs = self._witness.read(witness, arrival)
-        row = np.array([[inputs[name] for name in DESIGNS[self._name].inputs]], np.float32)
-        over_db, reach_db = (float(output[0]) for output in self._model.run(f"decision-{self._name}", row))
+        inputs, name = self._witness.read(witness, arrival), self._name
+        if name in MEASURES:
+            tables = self._model.once(Model.tables, thresholds.TABLES)
+            psnr_db = float(thresholds.psnr_db(tables, name, MEASURES[name](inputs, self._target_db)))
+            return Estimate(psnr_db, psnr_db, psnr_db)
+        row = np.array([[inputs[each] for each in DESIGNS[name].inputs]], np.float32)
+        over_db, reach_db = (float(output[0]) for output in self._model.run(f"decision-{name}", row))
         psnr_db = self._target_db + over_db
         return Estimate(psnr_db, psnr_db - reach_db, psnr_db + reach_db)
 

@@ -40,7 +40,9 @@ class Receiver:
         self._heard: list[_Heard] = []
         self._demodulator: Demodulator | None = None
         self._decoder: Decoder | None = None
-        self._witness = b""
+        if self._settings.fixed_code:  # which needs no bits
+            self._decoder = self._kit.codec.decoder(b"", *self._setup.shape)
+        self._witness: bytes | None = None  # until the bits have arrived
         self._reconstruction: Any = None  # what the decoder last made
 
     def receive(self, burst: Burst) -> Feedback:
@@ -54,10 +56,12 @@ class Receiver:
         self._heard.append(_Heard(frame, self.latest))
         if frame.analog:
             self._reconstruction = None
-        if frame.digital and not self._decoder:
+        if frame.digital and self._witness is None:
             self._demodulate(frame, self.latest)
+        if self._settings.fixed_code and not frame.message_bytes:
+            self._witness = b""
 
-        if not self._decoder:
+        if self._witness is None:
             return Feedback(False, self._snr_db, parity_wanted=self._parity_wanted())
         if not frame.complete or not self._kit.detector:
             return Feedback(frame.complete, self._snr_db, bits_decoded=True)
@@ -92,7 +96,7 @@ class Receiver:
             return
         size = self._kit.detector.witness_size(message) if self._kit.detector else 0
         self._witness = message[:size]
-        self._decoder = self._kit.codec.decoder(message[size:], *self._setup.shape)
+        self._decoder = self._decoder or self._kit.codec.decoder(message[size:], *self._setup.shape)
         self._demodulator = None
         longest = max(self._heard, key=lambda heard: heard.frame.digital)
         count = min(longest.frame.digital, _MOST_CONFIRMED)
@@ -123,7 +127,7 @@ class Receiver:
         return self._reconstruction
 
     def _judge(self) -> Estimate:
-        assert self._decoder and self._kit.detector
+        assert self._decoder and self._kit.detector and self._witness is not None
         seen, analog = (
             self._decode(self._decoder),
             [heard.frame.analog for heard in self._heard if heard.frame.analog],

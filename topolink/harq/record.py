@@ -18,12 +18,14 @@ def record(frame: Frame, channel_uses: int, feedback: Feedback, target_psnr: flo
 
 
 def _reason(frame: Frame, feedback: Feedback, target_psnr: float | None) -> str:
-    if not frame.message_bytes:
+    if not frame.digital + frame.analog:
         return f"pilots measure {feedback.snr_db:.1f} dB"
     if not feedback.bits_decoded:
         return "the bits failed their CRC"
     if feedback.estimate is None:
-        return "all that was planned has arrived" if feedback.ack else "the bits arrived; more follows"
+        arrived = "a copy" if frame.analog else "the bits"
+        return "all that was planned has arrived" if feedback.ack else f"{arrived} arrived; more follows"
     if feedback.ack:
-        return f"at least {feedback.estimate.low_db:.2f} dB, which meets {target_psnr:g}"
+        bound = "at least" if feedback.estimate.low_db < feedback.estimate.psnr_db else "judged"
+        return f"{bound} {feedback.estimate.low_db:.2f} dB, which meets {target_psnr:g}"
     return f"may be {feedback.estimate.low_db:.2f} dB, short of {target_psnr:g}"

@@ -34,7 +34,8 @@ class Transmitter:
         self._payload, self._detector, self._encoder = payload, kit.detector, kit.codec.encoder(payload)
         self._exact = kit.codec.exact
         self._used = self._digital_sent = self._stretches = 0
-        self._script = self._incremental() if self._settings.harq == "incremental" else self._repeating()
+        rateless = self._incremental if self._settings.harq == "incremental" else self._repeating
+        self._script = self._fixed() if self._settings.fixed_code else rateless()
         self._feedback: Feedback | None = None
         self.rounds: list[Round] = []
 
@@ -107,8 +108,24 @@ class Transmitter:
         burst = self._send(
             digital, self._first_analog(outlook, room - digital) if self._draft.analog else 0, outlook
         )
-        while self._used + len(burst.symbols) <= self._budget:
-            complete = len(self.rounds) + 1 >= copies or self._settings.harq == "arq"
+        yield from self._repeat(burst, copies, self._budget // len(burst.symbols))
+
+    def _fixed(self) -> Script:
+        """IK-HARQ: a fixed code, as often as its decoder has room for."""
+        outlook = self._plan(self._settings.expected_snr_db, self._budget)
+        digital, analog = outlook.symbols_for(len(self._message)), self._draft.analog
+        length = self._layout(digital + analog).length(digital + analog)
+        if length > self._budget:
+            raise ValueError(
+                f"one transmission takes {length:,} symbols, but the cap allows {self._budget:,}"
+            )
+        most = min(self._settings.rounds, self._draft.copies, self._budget // length)
+        yield from self._repeat(self._send(digital, analog, outlook), 1 if self._detector else most, most)
+
+    def _repeat(self, burst: Burst, planned: int, most: int) -> Script:
+        """Up to `most` copies. A verdict is due once the `planned` ones have arrived."""
+        while len(self.rounds) < most:
+            complete = len(self.rounds) + 1 >= planned or self._settings.harq == "arq"
             yield replace(burst, frame=replace(burst.frame, round_index=len(self.rounds), complete=complete))
 
     def _plan(self, snr_db: float, symbols: int, copies: int = 1) -> Outlook:
@@ -116,7 +133,9 @@ class Transmitter:
         settings = self._settings
         mendable = settings.rounds > 1
         margin_db = _BRIEF_MARGIN_DB * (
-            (self._rounds_left == 2 and not self.rounds) or settings.harq != "incremental"
+            (self._rounds_left == 2 and not self.rounds)
+            or settings.harq != "incremental"
+            or settings.fixed_code
         )
         if not mendable:
             margin_db = _BLIND_FADING_MARGIN_DB if settings.fading and settings.slot > 1 else _BLIND_MARGIN_DB
@@ -140,7 +159,9 @@ class Transmitter:
                 f"{self._setup.described} at {snr_db:g} dB: "
                 f"the ratio must be at least {format_ratio(1.02 * least)}"
             )
-        self._modulator, self._order = Modulator(self._message, outlook.order), outlook.order
+        self._order = outlook.order
+        if self._message:
+            self._modulator = Modulator(self._message, outlook.order)
         return outlook
 
     def _aim_db(self) -> float:

@@ -18,6 +18,7 @@ from topolink.files import write_whole
 FORMAT = 1
 MANIFEST = "manifest.json"
 SHIPPED = Path(__file__).parent / "default"
+_KINDS = {"paper": "codec.json", "complex": "repair.onnx"}  # and the file that marks each
 _DEVICES = ("auto", "cpu", "cuda")
 
 logger = logging.getLogger(__name__)
@@ -34,6 +35,14 @@ class Model:
     @property
     def file_names(self) -> list[str]:
         return list(self._manifest["files"])
+
+    @property
+    def kind(self) -> str:
+        return next((kind for kind, mark in _KINDS.items() if mark in self._manifest["files"]), "default")
+
+    def or_usual(self, kind: str) -> "Model":
+        """This model if it is of that kind, else the one that `load` finds without a folder."""
+        return self if self.kind == kind else load(None, kind)
 
     def read(self, name: str) -> bytes:
         if name not in self._manifest["files"]:
@@ -60,17 +69,19 @@ class Model:
         )
 
 
-def load(folder: str | os.PathLike[str] | None = None) -> Model:
-    """The model in `folder`, else the one that TOPOLINK_MODEL names, else the shipped one."""
-    path = Path(folder or os.environ.get("TOPOLINK_MODEL") or SHIPPED).resolve()
+def load(folder: str | os.PathLike[str] | None = None, kind: str = "default") -> Model:
+    """The model in `folder`; else that in TOPOLINK_MODEL, if it is of this kind; else the shipped one."""
+    if not folder and (named := os.environ.get("TOPOLINK_MODEL")) and (model := load(named)).kind == kind:
+        return model
+    path = Path(folder or SHIPPED.with_name(kind)).resolve()
     return _load(path, _read_manifest(path)["hash"])
 
 
-def write(folder: Path, files: Mapping[str, bytes], name: str | None = None) -> Model:
-    """Add files to a model folder, or replace them. The manifest is written last."""
+def write(folder: Path, files: Mapping[str, bytes], name: str | None = None, whole: bool = False) -> Model:
+    """Add files to a model folder, or make them the `whole` of it. The manifest is written last."""
     folder.mkdir(parents=True, exist_ok=True)
     before: dict[str, Any] = {"name": folder.resolve().name, "files": {}}
-    if (folder / MANIFEST).exists():
+    if (folder / MANIFEST).exists() and not whole:
         before = _read_manifest(folder)
     for file_name, data in files.items():
         write_whole(folder / file_name, data)
@@ -85,6 +96,12 @@ def write(folder: Path, files: Mapping[str, bytes], name: str | None = None) -> 
     }
     write_whole(folder / MANIFEST, json.dumps(manifest, indent=2).encode() + b"\n")
     return load(folder)
+
+
+def check_kind(folder: Path, kind: str) -> None:
+    """Refuse to write over a model of another kind."""
+    if (folder / MANIFEST).exists() and load(folder).kind != kind:
+        raise ValueError(f"cannot write to {folder}: it holds a model of another kind")
 
 
 def providers() -> list[str]:

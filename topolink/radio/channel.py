@@ -47,6 +47,10 @@ class Channel:
         gains = np.ones(1, np.complex64)
         if settings.fading:
             gains = complex_gaussian(-(-count // settings.slot), 1.0, self._fade_rng)
+            if settings.channel == "rayleigh-levelled":
+                gains /= np.sqrt(
+                    np.square(abs(symbols * per_symbol(gains, settings.slot, count))).mean() + 1e-30
+                )
             symbols = symbols * per_symbol(gains, settings.slot, count)
         received = symbols + complex_gaussian(count, self._noise_power, self._noise_rng)
         return Burst(

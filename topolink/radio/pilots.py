@@ -97,8 +97,9 @@ class Equaliser:
             energy, match = np.vdot(known, known).real, np.vdot(known, heard).real
             self._known_noise = burst.state.noise_power if burst.state else None
             self._note_noise(heard - known * match / max(energy, _LEAST_NOISE), layout.pilots - 0.5)
-            prior = 8 * self.noise_power  # a scale is 1, give or take a quarter
-            gains = gains * max((match + prior) / (energy + prior), 0.05)
+            if not settings.fixed_code:  # which has power 1 by itself
+                prior = 8 * self.noise_power  # a scale is 1, give or take a quarter
+                gains = gains * max((match + prior) / (energy + prior), 0.05)
 
         power = np.square(abs(gains))
         inverse = np.where(power > _LEAST_NOISE, gains.conj() / np.maximum(power, _LEAST_NOISE), 0)

@@ -12,13 +12,12 @@ from trainer.networks.refiner import Refiner, build_networks
 
 # Images, and rows and columns of tokens.
 _GRIDS = ((2, 7, 10), (1, 1, 1), (1, 2, 2), (1, 1, 13), (3, 4, 8), (1, 32, 48))
-_STATES = ("value", "spread", "trust")
+_STATES = 3  # value, spread and trust
 
 
 def export_networks(networks: nn.ModuleDict) -> dict[str, bytes]:
     count, rows, columns = (torch.export.Dim(name) for name in ("count", "rows", "columns"))
-    shapes = {"pictures": {0: count, 2: TOKEN * rows, 3: TOKEN * columns}}
-    shapes |= {state: {0: count, 1: rows, 2: columns} for state in _STATES}
+    shapes = [{0: count, 2: TOKEN * rows, 3: TOKEN * columns}, *[{0: count, 1: rows, 2: columns}] * _STATES]
     return {
         f"{name}.onnx": onnx_files.export(
             network,
@@ -37,9 +36,8 @@ def import_networks(model: Model) -> nn.ModuleDict:
     return networks
 
 
-def _example(pictures: int, count: int, rows: int, columns: int) -> dict[str, Tensor]:
+def _example(pictures: int, count: int, rows: int, columns: int) -> list[Tensor]:
     generator = torch.Generator().manual_seed(0)
-    states = {state: torch.rand(count, rows, columns, COEFFICIENTS, generator=generator) for state in _STATES}
-    return {
-        "pictures": 4 * torch.randn(count, 3 * pictures, TOKEN * rows, TOKEN * columns, generator=generator)
-    } | states
+    states = torch.rand(_STATES, count, rows, columns, COEFFICIENTS, generator=generator)
+    pixels = 4 * torch.randn(count, 3 * pictures, TOKEN * rows, TOKEN * columns, generator=generator)
+    return [pixels, *(state.clone() for state in states)]

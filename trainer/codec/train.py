@@ -7,7 +7,6 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from topolink.codecs.default import refine
 from topolink.codecs.default.plan import Planner
 from trainer import checkpoint, loop
 from trainer.data import Pictures
@@ -31,9 +30,9 @@ def train_networks(
 ) -> checkpoint.Progress:
     device = loop.best_device()
     networks.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    encoder, decoder = (_in_fast_dtype(networks[name], device) for name in ("encoder", "decoder"))
+    encoder, decoder = (loop.in_fast_dtype(networks[name]) for name in ("encoder", "decoder"))
 
-    def loss_of(rng: np.random.Generator) -> Tensor:
+    def loss_of(rng: np.random.Generator, _done: float) -> Tensor:
         images = pictures.batch(rng, _CROPS[device.type], _SIDE)
         episode = stage(
             planner, images, Conditions.draw(rng, thumbnails=images.shape[1] < _SIDE), rng, device
@@ -55,13 +54,3 @@ def train_networks(
     return loop.fit(
         networks, loss_of, validate, path, minutes=minutes, learning_rate=learning_rate, seed=seed
     )
-
-
-def _in_fast_dtype(network: nn.Module, device: torch.device) -> refine.Network:
-    dtype = loop.fast_dtype(device)
-
-    def run(*inputs: Tensor) -> tuple[Tensor, Tensor]:
-        with torch.autocast(device.type, torch.bfloat16, enabled=dtype == torch.bfloat16):
-            return network(*inputs)
-
-    return run

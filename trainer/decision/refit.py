@@ -12,8 +12,8 @@ from torch import Tensor
 
 from topolink import link, models, quality, tda
 from topolink.codecs.default.codec import GAINS_FILE, DefaultCodec
-from topolink.harq import topology
-from topolink.harq.detectors import DESIGNS, TABLES, Design
+from topolink.harq import thresholds, topology
+from topolink.harq.detectors import DESIGNS, MEASURES, TABLES, Design
 from topolink.harq.evidence import TDA_FEATURES
 from topolink.harq.kit import Kit
 from topolink.settings import Settings, Weather
@@ -21,7 +21,7 @@ from trainer import onnx_files
 from trainer.data import Pictures
 from trainer.networks.judge import Judge
 
-from .trials import TRUTH, trial
+from .trials import TARGET, TRUTH, trial
 
 Rows = Sequence[dict[str, float]]
 
@@ -54,7 +54,12 @@ def refit(
 
 
 def fit_judges(learning: Rows, calibration: Rows, seed: int) -> dict[str, bytes]:
-    files = {}
+    scores = {
+        name: np.array([measure(row, row[TARGET]) for row in calibration])
+        for name, measure in MEASURES.items()
+    }
+    scores[thresholds.PSNR] = np.array([row[TRUTH] + row[TARGET] for row in calibration])
+    files = {f"{thresholds.TABLES}.safetensors": save(thresholds.fit(scores))}
     for name, design in DESIGNS.items():
         torch.manual_seed(seed)
         judge = _train(design, learning)
@@ -63,14 +68,9 @@ def fit_judges(learning: Rows, calibration: Rows, seed: int) -> dict[str, bytes]
             guess, deviation = judge(evidence)
             near = guess.abs() < _FAR_DB / 2
             near |= ~near.any()
-            judge.deviations.fill_(
-                ((guess - truth) / deviation)[near].quantile(_COVERAGE).clamp(min=1) * design.cautious
-            )
+            judge.deviations.fill_(((guess - truth) / deviation)[near].quantile(_COVERAGE).clamp(min=1))
         rich.print(f"Detector {name}: median error {(guess - truth)[near].abs().median():.2f} dB")
-        examples, shapes = (
-            [{"evidence": evidence[:2]}, {"evidence": evidence}],
-            {"evidence": {0: torch.export.Dim("count")}},
-        )
+        examples, shapes = [[evidence[:2]], [evidence]], [{0: torch.export.Dim("count")}]
         files[f"decision-{name}.onnx"] = onnx_files.export(judge, examples, shapes, ["over_db", "reach_db"])
     return files
 
@@ -107,12 +107,9 @@ def _train(design: Design, rows: Rows) -> Judge:
     steps = max(200, len(rows) // 3)
     optimiser = torch.optim.AdamW(judge.parameters(), weight_decay=0.1, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 6e-3, total_steps=steps)
-    sparse = torch.tensor([name.startswith("tda_") for name in design.inputs]) * design.cautious
-    # A plain threshold is fitted with every PSNR equally likely: it must not learn to trust the scheduler.
-    bins = (truth / 2).round().long() + _FAR_DB
-    odds = torch.ones(len(rows)) if design.cautious else 1 / (bins.bincount()[bins] + len(rows) / 100)
+    sparse = torch.tensor([name.startswith("tda_") for name in design.inputs])
     for _ in range(steps):
-        batch = torch.multinomial(odds, 256, replacement=True)
+        batch = torch.randint(len(rows), (256,))
         guess, deviation = judge(evidence[batch])
         scaled = (guess - truth[batch]).abs() / deviation * 1.81
         loss = (scaled + 2 * torch.nn.functional.softplus(-scaled) + deviation.log()).mean()

@@ -16,7 +16,7 @@ from topolink.models import Model
 from topolink.settings import Settings, Weather
 from trainer.data import Pictures
 
-TRUTH = "true_db"  # the PSNR less the target
+TARGET, TRUTH = "target_psnr", "true_db"  # the truth is the PSNR less the target
 _MISAIMED = 0.2  # judged against another target than the one aimed at, so that a near hit cannot be assumed
 
 
@@ -42,7 +42,8 @@ class Recorder:
 
     def judge(self, witness: bytes, arrival: Arrival) -> Estimate:
         psnr_db = quality.psnr_db(self._original, arrival.reconstruction.image)
-        self.rows.append(self._witness.read(witness, arrival) | {TRUTH: psnr_db - self._target_db})
+        known = {TARGET: self._target_db, TRUTH: psnr_db - self._target_db}
+        self.rows.append(self._witness.read(witness, arrival) | known)
         # Mostly caution, so that the examples include top-ups; the noise keeps the truth out of their sizes.
         return Estimate(psnr_db, psnr_db + self._rng.normal(-0.3, 0.7), psnr_db)
 

@@ -50,8 +50,7 @@ def train(recipe: Recipe, groups: Sequence[Group], rounds: int, folder: Path) ->
     """Write the default as a model folder, or a network of the paper as a checkpoint. Returns its curve."""
     is_default, seed = recipe.method == "default", recipe.weather.seed
     lessons = Lessons(groups, varied=is_default)
-    if (folder / models.MANIFEST).exists() and models.load(folder).file_names != [f"{GRAPH}.onnx"]:
-        raise ValueError(f"cannot write to {folder}: it holds a model of another kind")
+    models.check_kind(folder, "complex")
     folder.mkdir(parents=True, exist_ok=True)
     if is_default:
         repairer, curve = train_default(lessons, rounds, seed)
@@ -101,15 +100,15 @@ def train_default(lessons: Lessons, rounds: int, seed: int) -> tuple[Repairer, C
 
 
 def export_default(network: Repairer, folder: Path) -> models.Model:
-    def example(simplices: int, links: int) -> dict[str, Tensor]:
+    def example(simplices: int, links: int) -> list[Tensor]:
         faces, cofaces = torch.randint(simplices, (2, links))
-        return {"features": torch.rand(simplices, FEATURES), "faces": faces, "cofaces": cofaces}
+        return [torch.rand(simplices, FEATURES), faces, cofaces]
 
     rows, pairs = {0: torch.export.Dim("simplices")}, {0: torch.export.Dim("links")}
     graph = onnx_files.export(
         network,
         [example(40, 90), example(1, 0), example(3000, 8000)],
-        {"features": rows, "faces": pairs, "cofaces": pairs},
+        [rows, pairs, pairs],
         ["choice", "distorted"],
     )
     return models.write(folder, {f"{GRAPH}.onnx": graph}, "complex")

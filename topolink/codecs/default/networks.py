@@ -29,9 +29,7 @@ class TiledNetwork:
         for tile in product(_spans(rows), _spans(columns)):
             seen, kept, placed = zip(*tile, strict=True)
             states = (state[:, *seen] for state in (value, spread, trust))
-            tile_pixels, tile_coefficients = self._model.run(
-                self._graph, pictures[_in_pixels(seen)], *states
-            )
+            tile_pixels, tile_coefficients = self._model.run(self._graph, pictures[_in_pixels(seen)], *states)
             pixels[_in_pixels(placed)] = tile_pixels[_in_pixels(kept)]
             coefficients[:, *placed] = tile_coefficients[:, *kept]
         return pixels, coefficients

@@ -1,0 +1,1 @@
+"""SC-TDA-HARQ and its baselines: their networks, their training in five stages, and their export."""

@@ -1,0 +1,53 @@
+"""The processes that `torchrun` starts, as one team. Without it, a team of one."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from torch import Tensor, distributed, nn
+
+
+def rank() -> int:
+    return int(os.environ.get("RANK", 0))
+
+
+def size() -> int:
+    return int(os.environ.get("WORLD_SIZE", 1))
+
+
+def leads() -> bool:
+    """Only the leader writes files and prints."""
+    return rank() == 0
+
+
+class _Loss(nn.Module):
+    def __init__(self, network: nn.Module, loss_of: Callable[..., Tensor]) -> None:
+        super().__init__()
+        self.network, self._loss_of = network, loss_of
+
+    def forward(self, *arguments: Any) -> Tensor:
+        return self._loss_of(*arguments)
+
+
+@contextmanager
+def sharing(network: nn.Module, loss_of: Callable[..., Tensor]) -> Iterator[Callable[..., Tensor]]:
+    """`loss_of`, such that its backward pass averages the network's gradients over the team."""
+    if size() == 1:
+        yield loss_of
+        return
+    distributed.init_process_group()
+    try:
+        yield nn.parallel.DistributedDataParallel(_Loss(network, loss_of), find_unused_parameters=True)
+    finally:
+        distributed.destroy_process_group()
+
+
+def slowest(seconds: float, device: torch.device) -> float:
+    """One clock for all, so that all change stage and stop at the same step."""
+    if size() == 1:
+        return seconds
+    clock = torch.tensor(seconds, device=device)
+    distributed.all_reduce(clock, distributed.ReduceOp.MAX)
+    return clock.item()
