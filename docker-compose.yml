@@ -10,6 +10,8 @@ x-service: &service
   mem_limit: ${TOPOLINK_MEMORY:-4g}
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
+  environment: &environment
+    TOPOLINK_TOKEN: ${TOPOLINK_TOKEN:-}
   logging:
     driver: json-file
     options: { max-size: 10m, max-file: "3" }
@@ -17,6 +19,7 @@ x-service: &service
 x-with-model: &with-model
   <<: *service
   environment:
+    <<: *environment
     TOPOLINK_MODEL: ${TOPOLINK_MODEL:+/model}
   volumes:
     - ${TOPOLINK_MODEL:-no-model}:/model:ro

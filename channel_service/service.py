@@ -7,6 +7,7 @@ import grpc
 
 from topolink.rpc import metrics, server, wire
 from topolink.rpc.calls import Conversation, connect
+from topolink.rpc.seats import Seats
 from topolink.rpc.v1 import channel_pb2_grpc, link_pb2, receiver_pb2_grpc
 from topolink.rpc.v1.channel_pb2 import CarryRequest, CarryResponse
 from topolink.rpc.v1.receiver_pb2 import ReceiveRequest
@@ -18,12 +19,12 @@ logger = logging.getLogger(__name__)
 
 class ChannelService:
     def __init__(self, receiver: str) -> None:
-        self._receiver, self._seats = receiver, server.Seats("channel")
+        self._receiver, self.seats = receiver, Seats("channel")
 
     def Carry(
         self, requests: Iterator[CarryRequest], context: grpc.ServicerContext
     ) -> Iterator[CarryResponse]:
-        with server.statuses(context), self._seats.take():
+        with server.statuses(context), self.seats.take():
             opening = server.first_part(requests, "opening")
             setup = wire.read_setup(opening.setup)
             channel = channel_for(setup, Weather(**wire.given(opening.weather)))

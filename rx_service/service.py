@@ -11,6 +11,7 @@ from topolink.harq.receiver import Receiver
 from topolink.models import Model
 from topolink.rpc import complexes, metrics, server, wire
 from topolink.rpc.calls import ServiceError
+from topolink.rpc.seats import Seats
 from topolink.rpc.v1 import link_pb2, receiver_pb2_grpc
 from topolink.rpc.v1.receiver_pb2 import (
     FetchRequest,
@@ -24,17 +25,19 @@ from topolink.rpc.v1.receiver_pb2 import (
 from . import views
 from .deliveries import Deliveries
 
+_FETCH_WITHIN_S = 2  # of a transfer's end, when the service is stopping
+
 logger = logging.getLogger(__name__)
 
 
 class ReceiverService:
     def __init__(self, model: Model) -> None:
-        self._model, self._deliveries, self._seats = model, Deliveries(), server.Seats("receiver")
+        self._model, self._deliveries, self.seats = model, Deliveries(), Seats("receiver", _FETCH_WITHIN_S)
 
     def Receive(
         self, requests: Iterator[ReceiveRequest], context: grpc.ServicerContext
     ) -> Iterator[ReceiveResponse]:
-        with server.statuses(context), self._seats.take():
+        with server.statuses(context), self.seats.take():
             setup = wire.read_setup(server.first_part(requests, "setup"))
             model = self._model.or_usual(setup.settings.model_kind)
             if setup.model != model.name:
@@ -81,10 +84,12 @@ class ReceiverService:
 
 
 def start(model: Model, host: str, port: int) -> server.Service:
+    servicer = ReceiverService(model)
     return server.start(
         "ReceiverService",
         receiver_pb2_grpc.add_ReceiverServiceServicer_to_server,
-        ReceiverService(model),
+        servicer,
         host,
         port,
+        servicer.seats,
     )

@@ -11,7 +11,8 @@ from topolink.files import write_whole
 from topolink.settings import DEFAULT_ROUNDS, DEFAULT_SLOT, DEFAULT_SNR_DB
 
 from . import options
-from .send import check_output, print_round
+from .outputs import check_output
+from .send import print_round
 
 if TYPE_CHECKING:
     from topolink.simplicial.api import ComplexResult

@@ -36,13 +36,18 @@ def train(
     start: Annotated[
         Path | None, typer.Option("--from", help="A model of the same design, to go on with its last stage.")
     ] = None,
+    learning_rate: Annotated[float | None, typer.Option(help="By default the recipe's.")] = None,
     seed: Annotated[int, typer.Option(min=0)] = 0,
 ) -> None:
     """Train in the paper's five stages, on CUDA if it is there, and on many processes under torchrun."""
     from trainer.paper.run import Recipe, train_run
     from trainer.paper.systems import Design
 
-    train_run(out, Recipe(data, Design(system, preset, code_width, features), minutes, recipe, seed), start)
+    train_run(
+        out,
+        Recipe(data, Design(system, preset, code_width, features), minutes, recipe, seed, learning_rate),
+        start,
+    )
     typer.echo(f"Trained. Make a model of it with: topolink paper export {out}")
 
 

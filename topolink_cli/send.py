@@ -1,6 +1,8 @@
 """`topolink send`."""
 
 import json
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,15 +12,21 @@ import topolink
 from topolink.settings import DEFAULT_ROUNDS, DEFAULT_SLOT, DEFAULT_SNR_DB, format_ratio
 
 from . import options
+from .outputs import check_output, places_in
 
 if TYPE_CHECKING:
+    from topolink.api import Result
     from topolink.messages import Round
 
 
 def send(
-    image: Annotated[Path, typer.Argument(help="An image file.", readable=False)],
+    sources: Annotated[
+        list[Path],
+        typer.Argument(metavar="IMAGE...", help="Image files, or folders of them.", readable=False),
+    ],
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Where to save the picture delivered.")
+        Path | None,
+        typer.Option("--output", "-o", help="Where to save the picture delivered; for several, a folder."),
     ] = None,
     snr_db: options.SnrDb = DEFAULT_SNR_DB,
     channel: options.ChannelName = "awgn",
@@ -37,14 +45,11 @@ def send(
     model: options.ModelFolder = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Send an image over the channel, and print a line for each round."""
+    """Send images over the channel. For one, print a line for each round; for several, a line for each."""
     from topolink import images
 
-    if output:
-        images.format_for(output)
-        check_output(output, image)
-    result = topolink.send(
-        image,
+    transfer = partial(
+        topolink.send,
         snr_db=snr_db,
         channel=channel,
         ratio=ratio,
@@ -60,27 +65,55 @@ def send(
         detector=detector,
         harq=harq,
         model=model,
-        on_round=None if as_json else print_round,
     )
+    if len(sources) > 1 or sources[0].is_dir():
+        _send_each(sources, output, transfer, as_json)
+        return
+    if output:
+        images.format_for(output)
+        check_output(output, sources[0])
+    result = transfer(sources[0], on_round=None if as_json else print_round)
     if output:
         images.save(result.image, output)
-    if as_json:
-        typer.echo(json.dumps(result.report()))
-        return
-    verdict = "ACKed" if result.acked else "NOT ACKed"
-    typer.secho(
-        f"{verdict}: {result.psnr_db:.2f} dB from {result.channel_uses:,} channel uses "
-        f"(ratio {format_ratio(result.ratio)}), seed {result.seed}",
-        bold=True,
+    typer.secho(json.dumps(result.report()) if as_json else _verdict(result), bold=not as_json or None)
+
+
+def _send_each(
+    sources: list[Path], folder: Path | None, transfer: Callable[..., "Result"], as_json: bool
+) -> None:
+    """A file that cannot be sent is named, and the others still go."""
+    from topolink import images
+
+    names = {
+        path: path.relative_to(source) if source.is_dir() else Path(path.name)
+        for source in sources
+        for path in (images.find(source) if source.is_dir() else [source])
+    }
+    places, failures = places_in(folder, names) if folder else {}, 0
+    for path in names:
+        try:
+            result = transfer(path)
+        except (ValueError, FileNotFoundError) as error:
+            typer.echo(
+                f"topolink: {error}" if str(path) in str(error) else f"topolink: {path}: {error}", err=True
+            )
+            failures += 1
+            continue
+        if folder:
+            places[path].parent.mkdir(parents=True, exist_ok=True)
+            images.save(result.image, places[path])
+        typer.echo(
+            json.dumps({"file": str(path)} | result.report()) if as_json else f"{path}  {_verdict(result)}"
+        )
+    if failures:
+        raise ValueError(f"{failures} of {len(names)} files were not sent")
+
+
+def _verdict(result: "Result") -> str:
+    return (
+        f"{'ACKed' if result.acked else 'NOT ACKed'}: {result.psnr_db:.2f} dB from {result.channel_uses:,} "
+        f"channel uses (ratio {format_ratio(result.ratio)}), seed {result.seed}"
     )
-
-
-def check_output(output: Path, source: Path | None) -> None:
-    """Refuse, before any work, an output that cannot be written or would replace the input."""
-    if not output.parent.is_dir():
-        raise FileNotFoundError(f"cannot write {output}: the folder {output.parent} does not exist")
-    if source and output.exists() and source.exists() and output.samefile(source):
-        raise ValueError(f"cannot write {output}: it is the input")
 
 
 def print_round(record: "Round") -> None:

@@ -35,7 +35,9 @@ def up(
 ) -> None:
     """Start the services and the viewer. Ctrl-C stops them all."""
     from topolink import models
+    from topolink.rpc import security
 
+    scheme = "https" if security.identity() else "http"
     near = LOOPBACK if host == "0.0.0.0" else host
     with_model = f"--model={models.load(model).folder}"
     plans: dict[
@@ -72,7 +74,8 @@ def up(
         while addresses := [address for address in addresses if not _is_listening(address)]:
             _watch(processes, _POLL_S)
         typer.secho(
-            f"Ready. Open http://{near}:{port}, or: topolink send IMAGE --via {near}:{grpc_port}", bold=True
+            f"Ready. Open {scheme}://{near}:{port}, or: topolink send IMAGE --via {near}:{grpc_port}",
+            bold=True,
         )
         while True:
             _watch(processes, 10 * _POLL_S)

@@ -15,6 +15,7 @@ from topolink.messages import Burst, Setup
 from topolink.models import Model
 from topolink.rpc import complexes, metrics, server, wire
 from topolink.rpc.calls import Conversation, ServiceError, connect
+from topolink.rpc.seats import Seats
 from topolink.rpc.v1 import channel_pb2_grpc, link_pb2, transmitter_pb2_grpc
 from topolink.rpc.v1.channel_pb2 import CarryRequest, Opening
 from topolink.rpc.v1.transmitter_pb2 import Round, SendRequest, SendResponse, Started
@@ -28,10 +29,10 @@ logger = logging.getLogger(__name__)
 class TransmitterService:
     def __init__(self, model: Model, channel: str, receiver: str) -> None:
         self._model, self._channel, self._receiver = model, channel, receiver
-        self._seats = server.Seats("transmitter")
+        self.seats = Seats("transmitter")
 
     def Send(self, requests: Iterator[SendRequest], context: grpc.ServicerContext) -> Iterator[SendResponse]:
-        with server.statuses(context), self._seats.take():
+        with server.statuses(context), self.seats.take():
             head = next(requests, SendRequest())
             settings, weather = split_options(**wire.given(head.weather), **wire.given(head.settings))
             model = self._model.or_usual(settings.model_kind)
@@ -69,6 +70,7 @@ def start(model: Model, host: str, port: int, channel: str, receiver: str) -> se
         servicer,
         host,
         port,
+        servicer.seats,
     )
 
 

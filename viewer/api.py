@@ -34,7 +34,7 @@ _PROBLEMS: dict[int | str, dict[str, Any]] = {
 }
 _HEADERS = {
     f"Topolink-{name.title().replace('_', '-')}": name
-    for name in ("psnr_db", "channel_uses", "ratio", "acked", "seed")
+    for name in ("psnr_db", "channel_uses", "ratio", "acked", "blank", "seed")
 }
 
 Chosen = Annotated[Options, Query()]

@@ -4,7 +4,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import grpc
-from fastapi import FastAPI, Request
+from fastapi import Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
@@ -13,7 +13,7 @@ from starlette.requests import ClientDisconnect
 
 from topolink.rpc.calls import ServiceError
 
-from . import api, complexes, pages
+from . import api, complexes, login, pages
 from .link import Link
 
 _STATUSES = {grpc.StatusCode.RESOURCE_EXHAUSTED: 429, grpc.StatusCode.DEADLINE_EXCEEDED: 504}
@@ -27,6 +27,7 @@ def create_app(transmitter: str, receiver: str | None = None) -> FastAPI:
         version=version("topolink"),
         docs_url=None,  # FastAPI's own pages load scripts from other hosts
         redoc_url=None,
+        dependencies=[Depends(login.require_token)],
     )
     app.state.link = Link(transmitter, receiver)
     app.include_router(api.router)

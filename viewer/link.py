@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from fastapi import Depends, HTTPException, Request
 
 from topolink import limits
-from topolink.rpc.server import Seats
+from topolink.rpc.seats import Seats
 
 _STALL_S = 30  # an upload that pauses for this long gives up its seat
 

@@ -61,6 +61,7 @@ class Report(BaseModel):
     channel_uses: int = Field(description="Complex symbols of all rounds, as the channel counted them.")
     ratio: float = Field(description="Channel uses / (3 H W).")
     acked: bool = Field(description="Whether the last round was an ACK.")
+    blank: bool = Field(description="The bits never arrived, so the picture is plain grey.")
     rounds: list[Round] = Field(description="The record of each round.")
     seed: int = Field(description="The channel's seed.")
     seconds: float = Field(description="From the start of the transfer to its last picture.")

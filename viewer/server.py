@@ -6,6 +6,7 @@ import socket
 import uvicorn
 
 from topolink import images, samples
+from topolink.rpc import security
 
 from . import analysis
 from .app import create_app
@@ -29,9 +30,12 @@ def run(host: str, port: int, transmitter: str, receiver: str | None) -> None:
         )
     except OSError as error:
         raise OSError(f"cannot listen on {host}:{port}: {error.strerror}") from None
-    logger.info("the viewer listens on http://%s:%d", host, listener.getsockname()[1])
+    key, certificate = security.identity() or (None, None)
+    logger.info("the viewer listens on http%s://%s:%d", "s" * bool(key), host, listener.getsockname()[1])
     config = uvicorn.Config(
         create_app(transmitter, receiver),
+        ssl_keyfile=key,
+        ssl_certfile=certificate,
         log_config=None,
         log_level="warning",
         timeout_graceful_shutdown=_DRAIN_S,

@@ -54,7 +54,7 @@ class ImageTransfer:
                 yield RoundEnded(
                     record=record,
                     picture=_base64(png),
-                    blank=not (picture != 128).any() and not record.ack,
+                    blank=_is_blank(picture, record),
                     psnr_db=quality.psnr_db(original, picture),
                     errors=_base64(images.encode(analysis.error_map(original, picture))),
                     topology=analysis.topology(picture, original),
@@ -85,6 +85,7 @@ class ImageTransfer:
         settings = asdict(self._weather) | asdict(self._settings)
         return Report(
             **Result.of(self._original, picture, rounds, self._weather.seed, seconds).report(),
+            blank=_is_blank(picture, rounds[-1]),
             transfer_id=remote.setup.transfer_id,
             model=remote.setup.model,
             settings={name: settings[name] for name in Options.model_fields},
@@ -101,6 +102,10 @@ def _watch(remote: client.Transfer) -> Iterator[tuple[Round, bytes, RoundView]]:
         for _ in records:  # the receiver knows only that a transfer broke off; the transmitter knows why
             pass
         raise
+
+
+def _is_blank(picture: np.ndarray, record: Round) -> bool:
+    return not record.ack and not (picture != 128).any()
 
 
 def _base64(data: bytes) -> str:

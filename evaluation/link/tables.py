@@ -28,7 +28,7 @@ def grouped(rows: Iterable[Row], by: Sequence[str]) -> dict[tuple, list[Row]]:
 
 def summarise(rows: Sequence[Row], by: Sequence[str]) -> list[Row]:
     """A row for each value of the columns `by`."""
-    summary = [dict(zip(by, key, strict=True)) | _means(group) for key, group in grouped(rows, by).items()]
+    summary = [dict(zip(by, key, strict=True)) | means(group) for key, group in grouped(rows, by).items()]
     for peers in grouped(summary, [name for name in by if name not in ("detector", "harq")]).values():
         for oracle in grouped(peers, ("detector", "harq")).get(("oracle", "incremental"), ()):
             for row in peers:
@@ -36,16 +36,16 @@ def summarise(rows: Sequence[Row], by: Sequence[str]) -> list[Row]:
     return summary
 
 
-def _means(rows: Sequence[Row]) -> Row:
-    means: Row = {"transfers": len(rows)} | {
+def means(rows: Sequence[Row]) -> Row:
+    found: Row = {"transfers": len(rows)} | {
         name: fmean(row[name] for row in rows) for name in _MEANS if name in rows[0]
     }
-    means["pooled_psnr_db"] = quality.psnr_of(fmean(row["mse"] for row in rows))
+    found["pooled_psnr_db"] = quality.psnr_of(fmean(row["mse"] for row in rows))
     if "verdicts" not in rows[0]:
-        return means | {"ms_ssim_setting": "; ".join(sorted({row["ms_ssim_setting"] for row in rows}))}
+        return found | {"ms_ssim_setting": "; ".join(sorted({row["ms_ssim_setting"] for row in rows}))}
     misses_db = [row["target_psnr"] - row["psnr_db"] for row in rows if row["acked"]] or [0.0]
     verdicts = max(1, sum(row["verdicts"] for row in rows))
-    return means | {
+    return found | {
         "false_acks": fmean(miss_db > 0 for miss_db in misses_db),
         "worst_miss_db": max(0.0, *misses_db),
         "needless_naks": fmean(row["needless_naks"] for row in rows),

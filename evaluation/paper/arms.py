@@ -40,4 +40,4 @@ def measure(recipe: Recipe, folder: Path, pictures: Sequence[Picture]) -> Iterat
         )
         rows = [Trial(Arm(settings, snr_db), picture, 0, run).run_on(model) for picture in pictures]
         conditions = {"channel": channel, "snr_db": snr_db, "transmissions": copies, "training_steps": steps}
-        yield about | conditions | tables.summarise(rows, [])[0]
+        yield about | conditions | tables.means(rows)

@@ -53,7 +53,8 @@ def test_a_picture_short_of_its_target_is_saved_and_plainly_marked(capsys):
         ("missing.png", "missing.png does not exist"),
         ("cut.png", "truncated"),
         ("words.png", "not an image"),
-        (".", "directory"),
+        ("in.png cut.png -o words.png", "it is not a folder"),
+        (". -o .", "it is an input"),
         ("in.png --snr-db nan", "snr_db must be a number"),
         ("in.png --snr-db loud", "--snr-db"),
         ("in.png --expected-snr-db inf", "expected_snr_db"),
@@ -76,6 +77,29 @@ def test_bad_input_gets_one_line_that_names_the_cause_and_leaves_no_file(argumen
     (line,) = capsys.readouterr().err.splitlines()
     assert cause in line
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_a_folder_and_files_are_each_sent_and_a_bad_one_stops_no_other(folder, capsys):
+    (folder / "more/deep").mkdir(parents=True)
+    for name in ("more/a.png", "more/a.bmp", "more/deep/b.bmp"):
+        images.save(IMAGE, folder / name)
+    assert main(["send", "cut.png", "more", "in.png", "-o", "out", "--seed", "2", "--json"]) == 1
+    printed, expected = capsys.readouterr(), topolink.send(IMAGE, seed=2)
+    assert [json.loads(line)["psnr_db"] for line in printed.out.splitlines()] == [expected.psnr_db] * 4
+    assert re.fullmatch(
+        "topolink: cut.png .*truncated.*\ntopolink: 1 of 5 files were not sent\n", printed.err
+    )
+    saved = {path.relative_to(folder / "out").as_posix(): path for path in images.find(folder / "out")}
+    assert set(saved) == {"a.png.png", "a.bmp.png", "deep/b.png", "in.png"}
+    assert all(np.array_equal(images.load(path), expected.image) for path in saved.values())
+
+
+def test_two_inputs_never_share_an_output(folder, capsys):
+    (folder / "more").mkdir()
+    images.save(IMAGE, folder / "more/in.png")
+    assert main(["send", "in.png", "more/in.png", "-o", "out"]) == 1
+    assert "2 inputs would be saved as" in capsys.readouterr().err
+    assert not (folder / "out").exists()
 
 
 def test_a_service_that_is_down_is_named(capsys):

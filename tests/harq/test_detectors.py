@@ -66,11 +66,22 @@ def test_the_interval_is_narrow_and_holds_the_truth():
     assert np.median([each.high_db - each.low_db for each, _ in estimates]) < 2.5
 
 
-@pytest.mark.parametrize("detector", RATELESS_DETECTORS)
+@pytest.mark.parametrize("detector", [name for name in RATELESS_DETECTORS if name != "tda"])
 def test_every_detector_ends_a_transfer_in_an_ack_near_the_target(detector):
     result = topolink.send(IMAGE, target_psnr=34, detector=detector, seed=0)
     assert result.acked
     assert result.psnr_db == pytest.approx(35, abs=4)
+
+
+def test_topology_alone_passes_a_lenient_target_and_not_a_strict_one_at_the_same_picture():
+    detector, picture = Learned("tda", 32, models.load()), noisy(IMAGE, 40)
+    witness = detector.witness(IMAGE, Draft(b""), 20_000)
+    exact, near = (
+        detector.judge(witness, Arrival(Reconstruction(each, lambda: picture), 10, 3000, 2000, 1)).low_db
+        for each in (IMAGE, picture)
+    )
+    assert exact > 40 > near > 20
+    assert topolink.send(IMAGE, target_psnr=24, detector="tda", seed=0).acked
 
 
 def test_the_oracle_knows_the_true_psnr_and_so_cannot_be_a_service(services):

@@ -1,10 +1,13 @@
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 import torch
 
 import topolink
+from tests.tools import wait_for
 from topolink import images, link, models, quality
 from topolink.codecs.default.codec import DefaultCodec
 from topolink.harq.kit import Kit
@@ -101,3 +104,22 @@ def test_bad_input_is_named(arguments, cause, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     assert main(arguments.split()) != 0
     assert cause in capsys.readouterr().err
+
+
+def test_training_killed_at_any_moment_leaves_a_whole_checkpoint(tmp_path):
+    script = (
+        "import sys, pathlib, torch; from trainer import loop; loop._SAVE_EVERY_S = 0; loop._VALIDATIONS = 1;"
+        "network = torch.nn.Embedding(1000, 1000);"
+        "loop.fit(network, lambda *_: network.weight.sum(), dict, pathlib.Path(sys.argv[1]), minutes=9)"
+    )
+    path, steps = tmp_path / checkpoint.FILE_NAME, [0]
+
+    def stored_step():
+        return checkpoint.restore(path, torch.nn.Embedding(1000, 1000)).step if path.exists() else 0
+
+    for _ in range(3):
+        with subprocess.Popen([sys.executable, "-c", script, path], stdout=subprocess.DEVNULL) as process:
+            wait_for(lambda: stored_step() > steps[-1] + 3)
+            process.kill()
+        steps.append(stored_step())
+    assert min(np.diff(steps)) > 3

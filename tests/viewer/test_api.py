@@ -93,6 +93,15 @@ def test_a_round_without_bits_is_marked_blank(http, photo):
     assert not finished["report"]["acked"]
 
 
+def test_a_picture_without_an_ack_is_blank_only_if_its_bits_were_lost(http, photo):
+    lost, capped = (
+        http.post(f"/api/picture?seed=0&{query}", content=photo.read_bytes()).headers
+        for query in ("snr_db=-10&expected_snr_db=20&rounds=1", "target_psnr=55&max_ratio=1/16")
+    )
+    assert (lost["Topolink-Acked"], lost["Topolink-Blank"]) == ("false", "true")
+    assert (capped["Topolink-Acked"], capped["Topolink-Blank"]) == ("false", "false")
+
+
 def test_the_error_map_is_the_rms_error_where_it_lies():
     original = np.zeros((10, 2048, 3), np.uint8)
     received = original.copy()

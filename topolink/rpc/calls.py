@@ -9,6 +9,8 @@ import grpc
 
 from topolink import limits
 
+from . import security
+
 TRANSFER_ID = "transfer-id"  # metadata key
 EXPLAINED = "topolink-explained"  # trailing metadata: the details are already a sentence for the user
 _OPTIONS = {
@@ -33,7 +35,7 @@ class ServiceError(ConnectionError):
 @contextmanager
 def connect(name: str, address: str) -> Iterator[grpc.Channel]:
     """A connection whose calls end with the block. Their failures become ValueError or ServiceError."""
-    with grpc.insecure_channel(address, list(_OPTIONS.items())) as channel:
+    with security.open_channel(address, list(_OPTIONS.items())) as channel:
         try:
             yield channel
         except grpc.RpcError as error:
@@ -45,7 +47,7 @@ def connect(name: str, address: str) -> Iterator[grpc.Channel]:
 def call_options(transfer_id: str = "") -> dict[str, Any]:
     return {
         "timeout": limits.TRANSFER_TIMEOUT_S,
-        "metadata": [(TRANSFER_ID, transfer_id)] if transfer_id else [],
+        "metadata": security.metadata() + ([(TRANSFER_ID, transfer_id)] if transfer_id else []),
     }
 
 
@@ -79,6 +81,7 @@ def _explain(error: Any, peer: str) -> Exception:
         complaints = {
             grpc.StatusCode.UNAVAILABLE: "is down or cannot be reached",
             grpc.StatusCode.DEADLINE_EXCEEDED: f"did not finish within {limits.TRANSFER_TIMEOUT_S} s",
+            grpc.StatusCode.UNAUTHENTICATED: f"refused the token: set {security.TOKEN} to its own",
             grpc.StatusCode.UNIMPLEMENTED: "is some other service",
         }
         return ServiceError(code, f"{peer} {complaints.get(code) or f'failed: {details}'}")

@@ -3,6 +3,7 @@
 import logging
 import signal
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -15,8 +16,9 @@ from grpc_reflection.v1alpha import reflection
 
 from topolink import limits
 
-from . import metrics
+from . import security
 from .calls import EXPLAINED, ServiceError
+from .seats import Seats
 
 _THREADS = 8 * limits.MAX_TRANSFERS
 _DRAIN_S = 20
@@ -37,10 +39,14 @@ class Service:
     server: grpc.Server
     health: health.HealthServicer
     port: int
+    seats: Seats | None
 
     def stop(self, grace_s: float = 0) -> None:
         self.health.enter_graceful_shutdown()
-        self.server.stop(grace_s).wait()
+        deadline = time.monotonic() + grace_s
+        if self.seats:  # a stopping server takes no new call, not even to fetch a picture
+            self.seats.drain(deadline)
+        self.server.stop(max(0, deadline - time.monotonic())).wait()
 
     def run_until_signalled(self) -> None:
         """Serve until SIGINT or SIGTERM, then let the transfers under way finish."""
@@ -53,11 +59,19 @@ class Service:
 
 
 def start(
-    name: str, register: Callable[[Any, grpc.Server], None], servicer: Any, host: str, port: int
+    name: str,
+    register: Callable[[Any, grpc.Server], None],
+    servicer: Any,
+    host: str,
+    port: int,
+    seats: Seats | None = None,
 ) -> Service:
     """Serve `topolink.rpc.v1.<name>`; port 0 takes a free one."""
     server = grpc.server(
-        ThreadPoolExecutor(_THREADS), options=list(_OPTIONS.items()), maximum_concurrent_rpcs=_THREADS
+        ThreadPoolExecutor(_THREADS),
+        interceptors=[security.Gate()],
+        options=list(_OPTIONS.items()),
+        maximum_concurrent_rpcs=_THREADS,
     )
     register(servicer, server)
     checker, full_name = health.HealthServicer(), f"topolink.rpc.v1.{name}"
@@ -65,14 +79,14 @@ def start(
     health_pb2_grpc.add_HealthServicer_to_server(checker, server)
     reflection.enable_server_reflection([full_name, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
     try:
-        port = server.add_insecure_port(f"{host}:{port}")
+        port = security.add_port(server, f"{host}:{port}")
     except RuntimeError:
-        raise OSError(
-            f"cannot listen on {host}:{port}: the port is in use, or the address is not this machine's"
-        ) from None
+        causes = "the port is in use, or the address is not this machine's"
+        causes += ", or the key does not fit the certificate" * bool(security.identity())
+        raise OSError(f"cannot listen on {host}:{port}: {causes}") from None
     server.start()
     logger.info("%s listens on %s:%d", name, host, port)
-    return Service(server, checker, port)
+    return Service(server, checker, port, seats)
 
 
 @contextmanager
@@ -86,28 +100,6 @@ def statuses(context: grpc.ServicerContext) -> Iterator[None]:
         context.abort(getattr(error, "code", grpc.StatusCode.INVALID_ARGUMENT), str(error))
     except grpc.RpcError:  # raised by the request stream when the caller has left
         logger.info("the caller left")
-
-
-class Seats:
-    """Admits a limited number of transfers at once."""
-
-    def __init__(self, name: str) -> None:
-        self._name, self._free = name, threading.BoundedSemaphore(limits.MAX_TRANSFERS)
-
-    @contextmanager
-    def take(self) -> Iterator[None]:
-        if not self._free.acquire(blocking=False):
-            metrics.TRANSFERS.labels(self._name, "refused").inc()
-            message = f"the {self._name} is at its limit of {limits.MAX_TRANSFERS} transfers at once"
-            raise ServiceError(grpc.StatusCode.RESOURCE_EXHAUSTED, message)
-        outcome = "broken"
-        try:
-            with metrics.UNDER_WAY.labels(self._name).track_inprogress():
-                yield
-            outcome = "finished"
-        finally:
-            metrics.TRANSFERS.labels(self._name, outcome).inc()
-            self._free.release()
 
 
 def first_part(requests: Iterator[Any], part: str) -> Any:

@@ -44,9 +44,12 @@ class Recipe:
     minutes: float
     method: str = "cpu"
     seed: int = 0
+    learning_rate: float | None = None  # by default the method's
 
     def __post_init__(self) -> None:
-        loop.check_positive(minutes=self.minutes)
+        loop.check_positive(
+            minutes=self.minutes, learning_rate=1 if self.learning_rate is None else self.learning_rate
+        )
         if self.method not in METHODS:
             raise ValueError(f"recipe must be one of {', '.join(METHODS)}, got {self.method!r}")
 
@@ -103,7 +106,7 @@ def train_run(run: Path, recipe: Recipe, start: Path | None = None) -> checkpoin
         validate,
         run / checkpoint.FILE_NAME,
         minutes=recipe.minutes,
-        learning_rate=method.learning_rate,
+        learning_rate=recipe.learning_rate or method.learning_rate,
         seed=recipe.seed,
         optimiser=method.optimiser,
     )

@@ -53,8 +53,8 @@ async function run(source) {
     for (const place of new Set([FIRST, ...OFFSETS_DB.keys()])) {
       for (const codec in SERIES) {
         const response = await post("/api/picture", { ...shared, codec, snr_db: mine.snrs[place] }, body, mine.abort.signal);
-        const [psnr, acked] = ["Psnr-Db", "Acked"].map((name) => JSON.parse(response.headers.get(`Topolink-${name}`)));
-        mine.results[codec][place] = { psnr, acked, picture: await response.blob() };
+        const [psnr, blank] = ["Psnr-Db", "Blank"].map((name) => JSON.parse(response.headers.get(`Topolink-${name}`)));
+        mine.results[codec][place] = { psnr, blank, picture: await response.blob() };
         show();
       }
     }
@@ -80,7 +80,7 @@ function show() {
   for (const figure of $("cliff-body").querySelectorAll("[data-codec]")) {
     const result = results[figure.dataset.codec][place];
     setImage(figure.querySelector("img"), result?.picture);
-    figure.querySelector("output").textContent = !result ? "…" : result.acked ? decibels(result.psnr) : "bits lost";
+    figure.querySelector("output").textContent = !result ? "…" : result.blank ? "bits lost" : decibels(result.psnr);
   }
   draw($("cliff-plot"), () => {
     const curves = Object.keys(SERIES).map((codec) => results[codec].flatMap(({ psnr }, i) => [[snrs[i], psnr]]));
