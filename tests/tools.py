@@ -3,11 +3,12 @@
 import os
 import re
 import shutil
-import socket
 import time
 from pathlib import Path
 
 import pytest
+
+from evaluation.bench import ports
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -31,15 +32,7 @@ def documented(page, language, containing):
 
 
 def free_ports(count=1):
-    """The first of `count` free ports in a row, below the range that outgoing connections take."""
-    for first in range(20_000 + os.getpid() % 1000 * 10, 32_000, count):
-        try:
-            for port in range(first, first + count):
-                socket.create_server(("127.0.0.1", port)).close()
-        except OSError:
-            continue
-        return first
-    raise OSError("no free ports")
+    return ports.free_in_a_row(count, 20_000 + os.getpid() % 1000 * 10)
 
 
 def wait_for(condition, timeout_s=60):

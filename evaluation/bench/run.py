@@ -1,7 +1,6 @@
 """The benchmark's rows. Each is measured in processes of its own, so that its peak memory is its own."""
 
 import json
-import socket
 import tempfile
 import urllib.request
 from collections.abc import Iterator, Sequence
@@ -15,6 +14,7 @@ import topolink
 from topolink import images
 from topolink.samples import sample
 
+from .ports import free_in_a_row
 from .timing import RATIO, Timing, finish, median_seconds, start
 
 BASELINE = "WITT in PyTorch"
@@ -77,7 +77,7 @@ def _command_line(path: Path) -> Timing:
 
 def _services(path: Path) -> Iterator[tuple[str, Timing]]:
     """The peak is that of the largest service, under both interfaces."""
-    port, image = _free_ports(4), images.load(path)
+    port, image = free_in_a_row(4), images.load(path)
     process = start("topolink_cli", "up", "--port", port, "--grpc-port", port + 1)
     try:
         if not any(line.startswith("Ready") for line in process.stdout or ()):
@@ -94,15 +94,3 @@ def _services(path: Path) -> Iterator[tuple[str, Timing]]:
         _, peak_bytes = finish(process)
     yield "gRPC", Timing(grpc_s, peak_bytes)
     yield "HTTP, PNG both ways", Timing(http_s, peak_bytes)
-
-
-def _free_ports(count: int) -> int:
-    """The first of `count` free ports in a row, below those that the system hands out."""
-    for first in range(21_000, 30_000, count):
-        try:
-            for port in range(first, first + count):
-                socket.create_server(("127.0.0.1", port)).close()
-        except OSError:
-            continue
-        return first
-    raise OSError("no free ports")

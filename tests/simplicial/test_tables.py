@@ -36,6 +36,11 @@ def test_a_table_reads_the_same_however_it_was_saved(kind):
     assert tables.parse(SAVED[kind]) == GROUPS
 
 
+def test_a_curly_apostrophe_does_not_split_one_author_in_two():
+    first, second = tables.parse("authors,citations\nO'Neil,1\nO\u2019Neil,1\u2019000".encode())
+    assert (first.members, second.value) == (second.members, 1000)
+
+
 def test_options_name_other_columns_and_settle_what_is_open():
     data = b'team,points\n"Lee, Ann","1,234"\n'
     options = {"groups": "Team", "values": "points"}

@@ -51,7 +51,7 @@ def _text(data: bytes) -> str:
         raise ValueError("this is a workbook or an archive: save the sheet as CSV")
     if (text := from_bytes(data, cp_isolation=_ENCODINGS).best()) is None:
         raise ValueError("this is not text in UTF-8, UTF-16 or Windows-1252: save the table as CSV UTF-8")
-    return unicodedata.normalize("NFC", _UNSEEN.sub("", str(text)))
+    return unicodedata.normalize("NFC", _UNSEEN.sub("", str(text))).replace("\u2019", "'")
 
 
 def _rows(text: str, delimiter: str, strict: bool) -> Iterator[Row]:

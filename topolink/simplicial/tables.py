@@ -13,7 +13,7 @@ from .cochains import Group
 GROUPS_COLUMN, VALUES_COLUMN, YEAR_COLUMN = "authors", "citations", "year"
 _AND = r"(?<!\s)\s+(?:and|&)\s+"
 _COMMA = rf",(?:\s*(?:and|&)\s)?|{_AND}"  # as in "A, B and C"
-_GAPS = r"[\s'\u2019]"  # what may stand between thousands, besides the mark that is not the decimal one
+_GAPS = r"[\s']"  # what may stand between thousands, besides the mark that is not the decimal one
 _TOTAL = re.compile(r"|(grand )?totals?:?|sum:?", re.IGNORECASE)
 
 
