@@ -47,6 +47,6 @@ def run(
 def warm_up(model: Model) -> None:
     """Load the networks and compiled kernels now, so that no transfer waits for them."""
     settings = Settings(target_psnr=30)
-    transfer(
-        sample(height=96, width=128), settings, Weather(seed=0), Kit.of(settings, model.or_usual("default"))
-    )
+    kit = Kit.of(settings, model.or_usual("default"))
+    transfer(sample(height=96, width=128), settings, Weather(seed=0), kit)
+    transfer(sample(height=8, width=8), settings, Weather(7, seed=0), kit)  # whose bits fail, and are mended

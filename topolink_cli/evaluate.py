@@ -42,7 +42,9 @@ def evaluate(
     perfect_csi: options.PerfectCsi = False,
     model: options.ModelFolder = None,
     first: Annotated[int | None, typer.Option(min=1, help="Only so many of the images.")] = None,
-    jobs: Annotated[int, typer.Option(min=1, help="Processes, each on one core.")] = 1,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, help="Processes, each on one core; by default up to 8.")
+    ] = None,
 ) -> None:
     """Measure the link on a folder of images; write CSV tables and plots."""
     import rich

@@ -22,9 +22,9 @@ def places_in(folder: Path, names: dict[Path, Path]) -> dict[Path, Path]:
     }
     if folder.exists() and not folder.is_dir():
         raise NotADirectoryError(f"cannot write several pictures to {folder}: it is not a folder")
-    for place, count in Counter(str(place).casefold() for place in places.values()).items():
+    for spelling, count in Counter(str(place).casefold() for place in places.values()).items():
         if count > 1:
-            raise ValueError(f"{count} inputs would be saved as {place}: send their common folder instead")
+            raise ValueError(f"{count} inputs would be saved as {spelling}: send their common folder instead")
     inputs = set(_identities(list(names)))
     for identity, place in _identities(list(places.values())).items():
         if identity in inputs:

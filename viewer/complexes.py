@@ -131,7 +131,7 @@ def drawing(options: Chosen, visit: Visiting) -> Drawing:
     return Drawing(
         report=result.report(),
         seed=str(result.seed),
-        names=[result.sent.names[vertex] for vertex in vertices],
+        names=[result.sent.names[vertex] for vertex in vertices.tolist()],
         points=layout.positions(by_order[1], len(vertices)).round(4).tolist(),
         simplices=[
             Simplex(**dict(zip(facts, row, strict=True))) for row in zip(*facts.values(), strict=True)

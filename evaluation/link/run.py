@@ -16,9 +16,17 @@ from .journal import Journal
 from .studies import STUDIES, Grid
 from .trial import Row, Trial
 
+_MOST_JOBS, _TRIALS_PER_JOB = 8, 200  # by default: each process holds its own pictures, and is slow to start
+
 
 def run_study(
-    study: str, grid: Grid, folder: Path, out: Path, model: Model, jobs: int = 1, first: int | None = None
+    study: str,
+    grid: Grid,
+    folder: Path,
+    out: Path,
+    model: Model,
+    jobs: int | None = None,
+    first: int | None = None,
 ) -> tuple[list[Row], list[str]]:
     """Write the study's files to `out`. Returns its summary, and the columns that hold its conditions."""
     if study not in STUDIES:
@@ -39,6 +47,7 @@ def run_study(
     ]
     waiting = [trial for trial in trials if journal.get(trial) is None]
     done = len(trials) - len(waiting)
+    jobs = jobs or min(os.cpu_count() or 1, _MOST_JOBS, 1 + len(waiting) // _TRIALS_PER_JOB)
     results = zip(waiting, _run_all(waiting, jobs), strict=True)
     for trial, row in track(results, study, total=len(trials), completed=done, refresh_per_second=2):
         journal.add(trial, row)

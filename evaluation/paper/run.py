@@ -7,6 +7,7 @@ import numpy as np
 import rich
 
 from evaluation.link import pictures, tables
+from evaluation.link.trial import Row
 from topolink import tda
 from topolink.codecs.paper.tiles import thumbnails
 from topolink.models import Model
@@ -18,7 +19,8 @@ from . import arms, decisions, plots
 
 def figures(recipes: Sequence[Recipe], tests: Sequence[pictures.Picture], out: Path) -> None:
     """Train and measure each arm. The table is written again after each."""
-    rows, usual = [], recipes[-1].design.preset
+    rows: list[Row] = []
+    usual = recipes[-1].design.preset
     for number, recipe in enumerate(recipes, 1):
         rich.print(
             f"Arm {number} of {len(recipes)}: {recipe.design.system}, C = {recipe.design.preset.code_width}"

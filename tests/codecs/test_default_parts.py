@@ -3,8 +3,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import topolink
 from topolink import models, quality
-from topolink.codecs.default import levels, networks, transform
+from topolink.codecs.default import levels, tiling, transform
 from topolink.codecs.default.codec import DefaultCodec
 from topolink.codecs.default.plan import Aim
 from topolink.codecs.default.schedule import Schedule
@@ -83,12 +84,22 @@ def test_a_second_burst_brings_mostly_new_coefficients():
     assert len(second - first) > 0.9 * len(second) > 0
 
 
-def test_tiles_of_a_large_picture_join_without_seams(monkeypatch):
-    rng = np.random.default_rng(0)
-    pictures = rng.standard_normal((1, 3, 16 * 26, 16 * 30), np.float32)
-    states = rng.random((3, 1, 26, 30, 768), np.float32)
-    network = networks.TiledNetwork(models.load(), "decoder")
-    whole = network(pictures, *states)
-    monkeypatch.setattr(networks, "_TILE", 8)
-    for tiled, expected in zip(network(pictures, *states), whole, strict=True):
-        assert abs(tiled - expected).max() < 0.05 * expected.std()
+@pytest.mark.parametrize("codec", ["default", "analog"])
+def test_tiles_of_a_large_picture_cost_nothing_and_join_without_seams(monkeypatch, codec):
+    image = sample("shapes", 400, 470) // 2 + sample(height=400, width=470) // 2
+    whole = topolink.send(image, ratio="1/48", codec=codec, seed=0)
+    monkeypatch.setattr(tiling, "_MOST_TOKENS", 0)
+    monkeypatch.setattr(tiling, "_TILE", 8)
+    tiled = topolink.send(image, ratio="1/48", codec=codec, seed=0)
+    assert not np.array_equal(tiled.image, whole.image)
+    assert tiled.psnr_db == pytest.approx(whole.psnr_db, abs=0.1)
+    steps = [
+        abs(np.diff(each.image.astype(int) - image, axis=1))[:, 127::128].mean() for each in (tiled, whole)
+    ]
+    assert steps[0] < 1.03 * steps[1]
+
+
+def test_a_crop_of_the_coefficients_is_that_part_of_the_picture():
+    planes, _ = transform.to_planes(sample(height=96, width=128)[None])
+    part = transform.synthesise(transform.crop(transform.analyse(planes), slice(1, 5), slice(3, 20)))
+    assert np.allclose(part[..., 4:-4, 4:], planes[..., 20:76, 52:], atol=0.01)

@@ -24,9 +24,7 @@ class Outlook:
         return modem.choose_order(self.snr_db - self.margin_db, fading=self.fading)
 
     def symbols_for(self, n_bytes: int) -> int:
-        return n_bytes and modem.symbols_needed(
-            n_bytes, self.order, self.snr_db - self.margin_db, fading=self.fading
-        )
+        return modem.symbols_needed(n_bytes, self.order, self.snr_db - self.margin_db, fading=self.fading)
 
     def bytes_in(self, symbols: int) -> int:
         return modem.bytes_carried(symbols, self.order, self.snr_db - self.margin_db, fading=self.fading)

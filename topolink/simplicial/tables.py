@@ -40,7 +40,8 @@ def parse(
         raise ValueError(f"the decimal mark must be '.' or ',', got {decimal!r}")
     rows = columns(data, groups or GROUPS_COLUMN, values or VALUES_COLUMN)
     given = {",": _COMMA, "and": _AND}.get(separator.strip(), re.escape(separator)) if separator else None
-    between, decimal, found = re.compile(given or _separator(rows)), decimal or _decimal_mark(rows), []
+    between, decimal = re.compile(given or _separator(rows)), decimal or _decimal_mark(rows)
+    found: list[Group] = []
     for line, (names, amount) in rows:
         try:
             members = tuple(dict.fromkeys(filter(None, map(tidy, between.split(names)))))

@@ -90,12 +90,18 @@ def squared_error(episode: Episode, encoder: refine.Network | None, decoder: ref
     """The mean squared error of the pixels, their rounding included."""
     latent = episode.residual
     if encoder is not None:
-        latent = refine.latent(encoder, episode.skeleton, latent, episode.variance, episode.planned, torch)
+        error = refine.remaining(episode.variance, episode.planned)
+        pictures = refine.foresight(episode.skeleton + latent, latent * error / episode.variance, torch)
+        latent = latent + error.sqrt() * refine.proposal(
+            encoder, pictures, latent, episode.variance, error, torch
+        )
     first = episode.first / ((episode.power * latent.square()).sum() + 1e-6)
     precision = first + episode.later
     total = first * latent + episode.later * episode.residual + (precision + 1e-20).sqrt() * episode.noise
     value, error = refine.estimate(total, episode.variance, precision)
     if decoder is not None:
         pictures = transform.synthesise(episode.skeleton + value, torch)
-        value = value + refine.correction(decoder, pictures, value, episode.variance, error, torch)
+        value = value + error.sqrt() * refine.proposal(
+            decoder, pictures, value, episode.variance, error, torch
+        )
     return (value - episode.residual).square().mean() + 1 / 12

@@ -108,15 +108,16 @@ def _fit_classes(batches: list[np.ndarray], rng: np.random.Generator) -> Tables:
         for round_index in range(11):
             count = labels.bincount(minlength=size)[:, None] + 1e-2
             total = torch.zeros(size, transform.COEFFICIENTS).index_add(0, labels, energy[: len(labels)])
-            variances, shares = (total / count + 0.02).numpy(), (count / count.sum()).numpy()[:, 0]
+            fitted = levels.level_of((total / count + 0.02).numpy()).astype(np.uint8)
+            shares = (count / count.sum()).numpy()[:, 0]
             if round_index < 10:
                 labels = torch.from_numpy(
-                    classify(tokens[: seen if round_index >= 7 else seen // 3], variances, shares, floor)
+                    classify(tokens[: seen if round_index >= 7 else seen // 3], fitted, shares, floor)
                 )
-        class_levels.append(levels.level_of(variances))
+        class_levels.append(fitted)
         class_shares.append(shares)
     return {
-        "class_levels": np.concatenate(class_levels).astype(np.uint8),
+        "class_levels": np.concatenate(class_levels),
         "class_shares": np.concatenate(class_shares),
         "dc_levels": dc_levels.astype(np.int32),
     }

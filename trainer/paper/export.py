@@ -61,7 +61,7 @@ def judged(
 ) -> dict[str, np.ndarray]:
     """Each tile's PSNR after one transmission on AWGN, and its similarity by each measure."""
     code, header = codec.encode(tiles, codec.topology(tiles)), similarity.headers(codec, tiles)
-    snr = np.broadcast_to(np.float32(10 ** (snr_db / 10))[:, None, None, None], code.shape)
+    snr = np.broadcast_to((10 ** (snr_db / 10)).astype(np.float32)[:, None, None, None], code.shape)
     seen, features = codec.decode([(code + rng.standard_normal(code.shape, np.float32) / np.sqrt(snr), snr)])
     assert features is not None
     return {"psnr_db": np.array([quality.psnr_db(*pair) for pair in zip(tiles, seen, strict=True)])} | {

@@ -33,7 +33,7 @@ class Method:
 
 METHODS = {
     "paper": Method("adam", 1e-4, {32: 128, 256: 16}),
-    "cpu": Method("muon", 1.5e-3, {32: 16, 256: 1}),
+    "cpu": Method("muon", 6e-4, {32: 16, 256: 1}),
 }
 
 

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -12,12 +13,13 @@ from topolink.models import Model
 from topolink.radio.outlook import Outlook
 
 from . import levels, refine, transform
-from .networks import TiledNetwork
 from .plan import Aim, Planner
 from .schedule import Assignment, Schedule
+from .tiling import Tile, by_tiles
 
 GAINS_FILE = "gains.json"
 _ROUNDING_MSE = 1 / 12
+_ROWS_AT_ONCE = 4
 _ANALOG_PILOT_BOOST = 3  # without a skeleton, a wrong gain scales the whole picture
 
 
@@ -29,8 +31,8 @@ class DefaultCodec:
     def __init__(self, model: Model, hybrid: bool = True) -> None:
         self.planner, self.hybrid = model.once(_planner), hybrid
         self.gains_db = model.once(_gains_db)
-        self.encoder_network: refine.Network | None = TiledNetwork(model, "encoder")
-        self.decoder_network: refine.Network | None = TiledNetwork(model, "decoder")
+        self.encoder_network: refine.Network | None = partial(model.run, "encoder")
+        self.decoder_network: refine.Network | None = partial(model.run, "decoder")
 
     def encoder(self, image: np.ndarray) -> "DefaultEncoder":
         return DefaultEncoder(self, image)
@@ -66,17 +68,32 @@ class DefaultEncoder:
         return self._schedule.groups.symbols_for(self._distortion(psnr_db), outlook.analog_snr, most)
 
     def analog(self, count: int, snr_db: int) -> np.ndarray:
-        sent, values, base = self._schedule.next(count, snr_db), self._plan.residual, self._plan.base
+        sent = self._schedule.next(count, snr_db)
+        values = self._plan.residual.ravel()[sent.where]
         if self._codec.encoder_network and not self._started:  # later bursts mend what this one leaves
-            precision = np.zeros_like(values)
-            precision.ravel()[sent.where] = np.square(sent.amplitude) * levels.linear_snr(snr_db)
-            values = refine.latent(
-                self._codec.encoder_network, base.skeleton, values, levels.variances(base.levels), precision
-            )
+            values += self._shaping(self._codec.encoder_network, sent, snr_db)
         self._started = True
         samples = np.zeros(2 * count, np.float32)
-        samples[: len(sent.where)] = values.ravel()[sent.where] * sent.amplitude * math.sqrt(0.5)
+        samples[: len(sent.where)] = values * sent.amplitude * math.sqrt(0.5)
         return samples.view(np.complex64)
+
+    def _shaping(self, network: refine.Network, sent: Assignment, snr_db: int) -> np.ndarray:
+        """What the network adds to each value that is sent."""
+        residual, base = self._plan.residual, self._plan.base
+        error, lost = levels.variances(base.levels), residual.copy()
+        before = error.ravel()[sent.where]
+        after = refine.remaining(before, np.square(sent.amplitude) * levels.linear_snr(snr_db))
+        error.ravel()[sent.where] = after
+        lost.ravel()[sent.where] *= after / before
+
+        def propose(tile: Tile) -> np.ndarray:
+            pictures = refine.foresight(
+                tile.picture(base.skeleton) + tile.picture(residual), tile.picture(lost)
+            )
+            variance = levels.variances(tile.tokens(base.levels))
+            return refine.proposal(network, pictures, tile.tokens(residual), variance, tile.tokens(error))
+
+        return np.sqrt(after) * by_tiles(propose, residual.shape).ravel()[sent.where]
 
     def _distortion(self, psnr_db: float) -> float:
         """The linear code's summed squared error at which the finished picture has this PSNR."""
@@ -92,9 +109,43 @@ class DefaultDecoder:
         self._assignments: list[Assignment] = []
 
     def decode(self, stretches: Sequence[Stretch]) -> Reconstruction:
-        base = self._base
-        total, precision = np.zeros_like(base.skeleton), np.zeros_like(base.skeleton)
-        spent = np.zeros(base.levels.shape[1:3])
+        linear, correction, modelled_mse = self._refined(stretches)
+        correction_mse = (
+            0.0 if correction is None else float(np.vdot(correction, correction)) / correction.size
+        )
+        planes = linear if correction is None else transform.synthesise(correction) + linear
+        del correction
+
+        def picture(of: np.ndarray) -> np.ndarray:
+            return transform.to_images(of, self._base.means, *self._shape)[0]
+
+        spent = self._spent(stretches)
+        return Reconstruction(
+            picture(planes), lambda: picture(linear), rounded(modelled_mse), correction_mse, spent
+        )
+
+    def _refined(self, stretches: Sequence[Stretch]) -> tuple[np.ndarray, np.ndarray | None, float]:
+        """The linear picture, the coefficients that the network adds, and the former's expected MSE."""
+        base, network = self._base, self._network
+        value, error = self._estimate(stretches)
+        linear = transform.synthesise(base.skeleton + value)
+
+        if not network:
+            return linear, None, float(error.mean())
+
+        def propose(tile: Tile) -> np.ndarray:
+            variance = levels.variances(tile.tokens(base.levels))
+            return refine.proposal(
+                network, tile.pixels(linear), tile.tokens(value), variance, tile.tokens(error)
+            )
+
+        modelled_mse, correction = float(error.mean()), by_tiles(propose, value.shape)
+        correction *= np.sqrt(error, out=error)
+        return linear, correction, modelled_mse
+
+    def _estimate(self, stretches: Sequence[Stretch]) -> tuple[np.ndarray, np.ndarray]:
+        """Each coefficient's value and error, from all that was heard of it."""
+        total, precision = np.zeros_like(self._base.skeleton), np.zeros_like(self._base.skeleton)
         for stretch in stretches:
             if stretch.index == len(self._assignments):
                 self._assignments.append(self._schedule.next(len(stretch.symbols), stretch.scheduled_snr_db))
@@ -104,27 +155,19 @@ class DefaultDecoder:
                 weight * stretch.symbols.view(np.float32)[: len(weight)] * math.sqrt(2)
             )
             precision.ravel()[sent.where] += weight * sent.amplitude
-            spent += (
-                np.bincount(sent.where // transform.COEFFICIENTS, minlength=spent.size).reshape(spent.shape)
-                / 2
+        for start in range(0, total.shape[1], _ROWS_AT_ONCE):  # in place
+            rows = np.s_[:, start : start + _ROWS_AT_ONCE]
+            total[rows], precision[rows] = refine.estimate(
+                total[rows], levels.variances(self._base.levels[rows]), precision[rows]
             )
+        return total, precision
 
-        variance = levels.variances(base.levels)
-        value, error = refine.estimate(total, variance, precision)
-        del total, precision
-        linear = planes = transform.synthesise(base.skeleton + value)
-        if self._network:
-            planes = linear + transform.synthesise(
-                refine.correction(self._network, linear, value, variance, error)
-            )
-
-        def picture(of: np.ndarray) -> np.ndarray:
-            return transform.to_images(of, base.means, *self._shape)[0]
-
-        correction_mse = float(np.square(planes - linear).mean())
-        return Reconstruction(
-            picture(planes), lambda: picture(linear), rounded(float(error.mean())), correction_mse, spent
-        )
+    def _spent(self, stretches: Sequence[Stretch]) -> np.ndarray:
+        spent = np.zeros(self._base.levels.shape[1:3])
+        for stretch in stretches:
+            tokens = self._assignments[stretch.index].where // transform.COEFFICIENTS
+            spent += np.bincount(tokens, minlength=spent.size).reshape(spent.shape) / 2
+        return spent
 
 
 def rounded(mse: float) -> float:

@@ -25,6 +25,7 @@ _SHIFTS = np.arange(-63, 64)
 _SHIFT_ODDS = np.where(_SHIFTS == 0, 0.3, 1 / (4.0 + abs(_SHIFTS)) / (4.0 + abs(_SHIFTS)))
 _RATE_WEIGHT = 3.0  # how much a class's rarity counts against its fit
 _TOKENS_AT_ONCE = 4096
+_NO_SHIFTS = np.zeros(COEFFICIENTS, int)
 
 
 @dataclass(frozen=True)
@@ -46,12 +47,20 @@ def tier_classes(tier: int) -> slice:
     return slice(sum(TIERS[:tier]), sum(TIERS[: tier + 1]))
 
 
-def classify(tokens: np.ndarray, variances: np.ndarray, shares: np.ndarray, floor: float) -> np.ndarray:
+def classify(
+    tokens: np.ndarray,
+    class_levels: np.ndarray,
+    shares: np.ndarray,
+    floor: float,
+    shifts: np.ndarray = _NO_SHIFTS,
+) -> np.ndarray:
     """The likeliest class of each (n, 768) token. Differences below the variance `floor` hardly count."""
-    padded = (variances + floor).astype(np.float32)
-    weights = 1 / padded
+    padded = levels.VARIANCE + floor
+    weights, offsets = _weigh(
+        class_levels, shifts, (1 / padded).astype(np.float32), floor / padded + np.log(padded)
+    )
     weights[:, DC] = 0
-    offsets = floor * weights.sum(1) + np.log(padded).sum(1) - _RATE_WEIGHT * np.log(shares, dtype=np.float32)
+    offsets -= _RATE_WEIGHT * np.log(shares, dtype=np.float32)
     chunks = (tokens[start : start + _TOKENS_AT_ONCE] for start in range(0, len(tokens), _TOKENS_AT_ONCE))
     return np.concatenate([(np.square(chunk) @ weights.T + offsets).argmin(1) for chunk in chunks])
 
@@ -68,7 +77,6 @@ class Prior:
 
     def __init__(self, tables: Mapping[str, np.ndarray]) -> None:
         self._class_levels = tables["class_levels"]
-        self._class_variances = levels.VARIANCE[self._class_levels].astype(np.float32)
         self._class_shares = tables["class_shares"]
         self._dc_levels = tables["dc_levels"]
         self._refinement = ContextNetwork(tables, "refinement")
@@ -79,11 +87,11 @@ class Prior:
     ) -> tuple[Outline, Census]:
         """Outline (n, h, w, 768) coefficients; a `spectrum` from a coarser outline improves the classes."""
         span = tier_classes(tier)
-        variances = self._class_variances[span]
-        if spectrum is not None:
-            variances = variances * np.exp2(np.where(BAND % 16, spectrum[BAND], 0) / 4, dtype=np.float32)
+        shifts = _NO_SHIFTS if spectrum is None else np.where(BAND % 16, spectrum[BAND], 0)
         tokens = coefficients.reshape(-1, COEFFICIENTS)
-        classes = span.start + classify(tokens, variances, self._class_shares[span], floor)
+        classes = span.start + classify(
+            tokens, self._class_levels[span], self._class_shares[span], floor, shifts
+        )
         flat = Outline(tier, classes.reshape(coefficients.shape[:3]), np.zeros(BANDS, int))
         bands = Census(*_tally(tokens, self.levels(flat).reshape(tokens.shape), BAND))
         spectrum = _fit_spectrum(bands, floor)
@@ -141,6 +149,22 @@ class Prior:
             scores = self._succession(known, tier_classes(tier))
             scores += 100 - scores.max(1, keepdims=True)
             yield (slice(None), y, x), levels.VARIANCE.take(scores, mode="clip")
+
+
+@numba.njit(cache=True, nogil=True)
+def _weigh(
+    class_levels: np.ndarray, shifts: np.ndarray, weight_of: np.ndarray, cost_of: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Look up each shifted level: a weight for each coefficient, and a summed cost for each class."""
+    weights, costs = np.empty(class_levels.shape, np.float32), np.zeros(len(class_levels), np.float32)
+    for row in range(len(class_levels)):
+        cost = 0.0
+        for index in range(len(shifts)):
+            level = np.uint8(min(max(class_levels[row, index] + shifts[index], 0), 255))
+            weights[row, index] = weight_of[level]
+            cost += cost_of[level]
+        costs[row] = cost
+    return weights, costs
 
 
 @numba.njit(cache=True, nogil=True)

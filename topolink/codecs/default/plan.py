@@ -139,4 +139,5 @@ class Planner:
 
 
 def _most_digital(outlook: Outlook, aim: Aim) -> float:
-    return float(np.clip(1 - 2 * outlook.spare(aim.symbols) / aim.symbols, *_DIGITAL_SHARES)) * aim.symbols
+    least, most = _DIGITAL_SHARES
+    return min(max(aim.symbols - 2 * outlook.spare(aim.symbols), least * aim.symbols), most * aim.symbols)

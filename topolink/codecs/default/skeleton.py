@@ -5,6 +5,7 @@ A coefficient's rank says how far its level lies above the quantiser step's; the
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -58,6 +59,7 @@ class SkeletonCoder:
         odds /= odds.sum(1, keepdims=True)
         self._bits = -(odds * np.log2(odds)).sum(1)
         self._shares = np.stack([odds[:, LARGEST], 1 - odds[:, LARGEST]], 1)
+        self._outcomes = cache(self._outcomes_of)
 
     def forecast(self, census: Census, step: int) -> tuple[float, Census]:
         """The bits that a step would cost, and the census of what it would leave for analog symbols."""
@@ -65,13 +67,18 @@ class SkeletonCoder:
             return 0.0, census
         weakest = max(0, step - BELOW_STEP)
         count = census.count[weakest:]
-        rank, steps = _rank_and_step(np.arange(weakest, levels.COUNT), step)
-        residual = (steps[:, None] + self._residual[rank]).clip(0, levels.COUNT - 1)
-        left = np.bincount(residual.ravel(), (count[:, None] * self._shares[rank]).ravel(), levels.COUNT)
+        residual, shares, bits = self._outcomes(step)
+        left = np.bincount(residual, (count[:, None] * shares).ravel(), levels.COUNT)
         energy = left * levels.VARIANCE
         left[:weakest] += census.count[:weakest]
         energy[:weakest] += census.energy[:weakest]
-        return float(count @ self._bits[rank]), Census(left, energy)
+        return float(count @ bits), Census(left, energy)
+
+    def _outcomes_of(self, step: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each level in the skeleton: the levels left by a zero and by others, their odds, and bits."""
+        rank, steps = _rank_and_step(np.arange(max(0, step - BELOW_STEP), levels.COUNT), step)
+        residual = (steps[:, None] + self._residual[rank]).clip(0, levels.COUNT - 1)
+        return residual.ravel(), self._shares[rank], self._bits[rank]
 
     def restore(
         self, members: Members, indices: np.ndarray, coefficient_levels: np.ndarray

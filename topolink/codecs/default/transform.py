@@ -63,22 +63,45 @@ def analyse(planes: Any, xp: Any = np) -> Any:
     """(n, 3, 16 h, 16 w) planes -> (n, h, w, 768) coefficients."""
     count, _, height, width = planes.shape
     rows, columns = grid(height, width)
-    blocks = _blockwise(_across_edges(planes * 1, _lap(), xp), _dct(TOKEN), xp)
+    blocks = _along(_down(_across_edges(planes * 1, _lap(), xp), _dct(TOKEN), xp), _dct(TOKEN), xp)
     tokens = xp.moveaxis(blocks.reshape(count, 3, rows, TOKEN, columns, TOKEN), (2, 4), (1, 2))
-    tokens = tokens.reshape(count, rows, columns, COEFFICIENTS)
-    tokens[..., DC] = _dc_plane(tokens[..., DC], _dct(rows), _dct(columns), xp)
-    return tokens
+    return gather_dc(tokens.reshape(count, rows, columns, COEFFICIENTS), xp)
 
 
 def synthesise(coefficients: Any, xp: Any = np) -> Any:
     """Undo `analyse`."""
     count, rows, columns, _ = coefficients.shape
-    tokens = coefficients * 1
-    tokens[..., DC] = _dc_plane(coefficients[..., DC], _dct(rows).T, _dct(columns).T, xp)
+    tokens = scatter_dc(coefficients * 1, xp)
+    del coefficients  # each step frees the array before it
     blocks = xp.moveaxis(tokens.reshape(count, rows, columns, 3, TOKEN, TOKEN), (1, 2), (2, 4))
     blocks = blocks.reshape(count, 3, rows * TOKEN, columns * TOKEN)
     del tokens
-    return _across_edges(_blockwise(blocks, _dct(TOKEN).T, xp), _lap().T, xp)
+    blocks = _down(blocks, _dct(TOKEN).T, xp)
+    blocks = _along(blocks, _dct(TOKEN).T, xp)
+    return _across_edges(blocks, _lap().T, xp)
+
+
+def gather_dc(tokens: Any, xp: Any = np) -> Any:
+    """In place: replace the tokens' DC values by the DCT of their plane."""
+    tokens[..., DC] = _dc_plane(tokens[..., DC], _dct(tokens.shape[1]), _dct(tokens.shape[2]), xp)
+    return tokens
+
+
+def scatter_dc(tokens: Any, xp: Any = np) -> Any:
+    """Undo `gather_dc`."""
+    tokens[..., DC] = _dc_plane(tokens[..., DC], _dct(tokens.shape[1]).T, _dct(tokens.shape[2]).T, xp)
+    return tokens
+
+
+def crop(coefficients: np.ndarray, rows: slice, columns: slice) -> np.ndarray:
+    """The coefficients of some tokens as a picture of their own. It differs only along its border."""
+    part = coefficients[:, rows, columns].copy()
+    down, along = (
+        _dct(kept) @ _dct(whole).T[span]
+        for kept, whole, span in zip(part.shape[1:3], coefficients.shape[1:3], (rows, columns), strict=True)
+    )
+    part[..., DC] = _dc_plane(coefficients[..., DC], down, along, np)
+    return part
 
 
 def _down(planes: Any, matrix: np.ndarray, xp: Any) -> Any:
@@ -88,10 +111,6 @@ def _down(planes: Any, matrix: np.ndarray, xp: Any) -> Any:
 
 def _along(planes: Any, matrix: np.ndarray, xp: Any) -> Any:
     return (planes.reshape(-1, TOKEN) @ xp.asarray(matrix.T, device=planes.device)).reshape(planes.shape)
-
-
-def _blockwise(planes: Any, matrix: np.ndarray, xp: Any) -> Any:
-    return _along(_down(planes, matrix, xp), matrix, xp)
 
 
 def _across_edges(planes: Any, matrix: np.ndarray, xp: Any) -> Any:

@@ -49,7 +49,10 @@ def thumbnails(tiles: np.ndarray) -> np.ndarray:
     if tiles.shape[1:3] == (THUMBNAIL, THUMBNAIL):
         return tiles
     return np.stack(
-        [Image.fromarray(tile).resize((THUMBNAIL, THUMBNAIL), Image.Resampling.BOX) for tile in tiles]
+        [
+            np.asarray(Image.fromarray(tile).resize((THUMBNAIL, THUMBNAIL), Image.Resampling.BOX))
+            for tile in tiles
+        ]
     )
 
 

@@ -73,6 +73,16 @@ def iterations_needed(checks: np.ndarray, strength: np.ndarray, limit: int, tabl
     return np.inf
 
 
+@njit(cache=True, nogil=True)
+def _share(start: float, stop: float, head: int, length: int) -> np.ndarray:
+    """The steps of the head are interleaved, so they fill together; the others fill one by one."""
+    shares = np.empty((length, 1))
+    for step in range(length):
+        before, after = (start / head, stop / head) if step < head else (start - step, stop - step)
+        shares[step] = min(max(after, 0), 1) - min(max(before, 0), 1)
+    return shares
+
+
 def stretch_strength(
     graph: Protograph, information: np.ndarray, start: float, stop: float, held: np.ndarray | float = 0.0
 ) -> np.ndarray:
@@ -87,9 +97,7 @@ def stretch_strength(
 
     def share(turn: int) -> np.ndarray:
         """(length, 1): how much of each step of one pass lies in the stretch."""
-        ends = np.array([[start], [stop]]) - turn * length
-        sent = np.where(np.arange(length) < graph.head, ends / graph.head, ends - np.arange(length))
-        return np.diff(sent.clip(0, 1), axis=0).T
+        return _share(float(start) - turn * length, float(stop) - turn * length, graph.head, length)
 
     # Fresh bits add their information, repeated ones their strength.
     strength = to_strength(held + share(0) * information)

@@ -1,0 +1,52 @@
+"""A network's proposal for a large image, a tile at a time, so that its working memory stays small."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from . import transform
+from .transform import TOKEN
+
+_MOST_TOKENS = 64 * 64  # of an image that is not tiled
+_TILE = 48  # tokens
+_MARGIN = 4  # tokens of context: one attention window, so that a tile's windows are the image's
+
+
+@dataclass(frozen=True)
+class Tile:
+    """Cuts its part out of the image's arrays. With no spans it is the whole image."""
+
+    spans: tuple[slice, ...] = ()
+
+    def tokens(self, array: np.ndarray) -> np.ndarray:
+        return array[:, *self.spans]
+
+    def pixels(self, planes: np.ndarray) -> np.ndarray:
+        return planes[:, :, *(slice(TOKEN * span.start, TOKEN * span.stop) for span in self.spans)]
+
+    def picture(self, coefficients: np.ndarray) -> np.ndarray:
+        """The coefficients of the tile as a picture of its own."""
+        return transform.crop(coefficients, *self.spans) if self.spans else coefficients
+
+
+def by_tiles(propose: Callable[[Tile], np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
+    """(n, h, w, 768) coefficients of the image, from those of each tile as a picture of its own."""
+    _, rows, columns, _ = shape
+    if rows * columns <= _MOST_TOKENS:
+        return propose(Tile())
+    whole = np.empty(shape, np.float32)
+    for axes in product(_spans(rows), _spans(columns)):
+        seen, kept, placed = zip(*axes, strict=True)
+        whole[:, *placed] = transform.scatter_dc(propose(Tile(seen)))[:, *kept]
+    return transform.gather_dc(whole)
+
+
+def _spans(length: int) -> list[tuple[slice, slice, slice]]:
+    """For each tile along one axis: the tokens it sees, which of those it keeps, and where they belong."""
+    spans = []
+    for start in range(0, length, _TILE):
+        first, stop = max(0, start - _MARGIN), min(length, start + _TILE)
+        spans.append((slice(first, stop + _MARGIN), slice(start - first, stop - first), slice(start, stop)))
+    return spans
