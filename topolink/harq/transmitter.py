@@ -24,7 +24,8 @@ _COPIES = 3  # chase and arq split a fixed ratio among this many
 _BLIND_MARGIN_DB, _BLIND_FADING_MARGIN_DB = 8.0, 13.0  # protection of bits that cannot be mended
 _BRIEF_MARGIN_DB = 1.0  # and of bits that can be mended only once, or only by a whole repeat
 # How far above the target a first burst aims: if it can be topped up, only repeated, or is the last chance.
-_AIM_DB, _REPEAT_AIM_DB, _LAST_AIM_DB = -0.2, 0.6, 1.0
+_AIM_DB, _REPEAT_AIM_DB, _LAST_AIM_DB = 0.15, 0.6, 1.0
+_FADING_AIM_DB = -0.2  # lower, since lucky fades would waste more
 _WITNESS_BYTES = 26  # of the shortest witness
 
 
@@ -169,7 +170,9 @@ class Transmitter:
             return 0.0
         if self._rounds_left == 1 or self._settings.rounds == 2:
             return _LAST_AIM_DB
-        return _AIM_DB if self._settings.harq == "incremental" else _REPEAT_AIM_DB
+        if self._settings.harq != "incremental":
+            return _REPEAT_AIM_DB
+        return _FADING_AIM_DB if self._settings.fading else _AIM_DB
 
     def _first_analog(self, outlook: Outlook, room: int) -> int:
         if self._settings.target_psnr is None or room <= 0:
