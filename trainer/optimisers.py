@@ -12,7 +12,7 @@ class Muon(torch.optim.Optimizer):
     """Unlike PyTorch's own, it takes convolutions, batches like shapes, and works without bfloat16."""
 
     def __init__(self, parameters: Iterable[Tensor], dtype: torch.dtype, weight_decay: float = 0.03) -> None:
-        super().__init__(parameters, {"lr": 0.0, "weight_decay": weight_decay})
+        super().__init__([{"params": parameters}], {"lr": 0.0, "weight_decay": weight_decay})
         self._dtype = dtype
 
     @torch.no_grad()
@@ -55,5 +55,5 @@ def build_optimisers(network: nn.Module, dtype: torch.dtype) -> list[torch.optim
     rest = [parameter for parameter in network.parameters() if parameter not in hidden]
     return [
         Muon(list(hidden), dtype),
-        torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0.01, foreach=True),
+        torch.optim.AdamW([{"params": rest}], betas=(0.9, 0.98), weight_decay=0.01, foreach=True),
     ]

@@ -1,6 +1,8 @@
 """The processes that `torchrun` starts, as one team. Without it, a team of one."""
 
+import gc
 import os
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -38,10 +40,13 @@ def sharing(network: nn.Module, loss_of: Callable[..., Tensor]) -> Iterator[Call
         yield loss_of
         return
     distributed.init_process_group()
-    try:
-        yield nn.parallel.DistributedDataParallel(_Loss(network, loss_of), find_unused_parameters=True)
-    finally:
-        distributed.destroy_process_group()
+    shared = nn.parallel.DistributedDataParallel(_Loss(network, loss_of), find_unused_parameters=True)
+    yield weakref.proxy(shared)
+    # If the wrapper outlived the group, it would join the group's threads while they wait for the GIL.
+    distributed.barrier()
+    del shared
+    gc.collect()
+    distributed.destroy_process_group()
 
 
 def slowest(seconds: float, device: torch.device) -> float:

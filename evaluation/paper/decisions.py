@@ -46,7 +46,8 @@ def table_four(model: Model, pictures: Sequence[Picture], timed: Sequence[Pictur
     for name in PAPER_DETECTORS:
         settings, _ = split_options(_SNR_DB, codec="paper", target_psnr=target_db, detector=name)
         rows = [Trial(Arm(settings, _SNR_DB), picture, 0, model.folder).run_on(model) for picture in pictures]
-        row = {"detector": name, "target_psnr": target_db} | tables.means(rows)
+        about = {"detector": name, "target_psnr": target_db}
+        row = about | tables.means([about | row for row in rows])
         if name in similarity.MEASURES:
             row |= {
                 "judged_in_a_batch": len(timed),

@@ -114,7 +114,10 @@ def test_two_processes_under_torchrun_train_one_run_that_one_can_resume(sheet, t
     ]
     environment = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
     subprocess.run(
-        [*torchrun, "-m", "topolink_cli", *train, "--minutes", "0.02"], check=True, env=environment
+        [*torchrun, "-m", "topolink_cli", *train, "--minutes", "0.02"],
+        check=True,
+        env=environment,
+        timeout=240,
     )
     networks = Design("sc-tda", "small").build()
     first = checkpoint.restore(tmp_path / checkpoint.FILE_NAME, networks)
