@@ -1,5 +1,6 @@
 """The `topolink` command. Each command imports what it needs when it runs, so that help is instant."""
 
+import os
 from collections.abc import Sequence
 
 import typer
@@ -35,6 +36,8 @@ app.add_typer(complexes.app, name="complex")
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command; whatever a user can get wrong ends as one line and a status above 0."""
+    # Read as numpy loads. Idle BLAS threads would spin for 0.1 s, on cores that the next stage needs.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     try:
         return app(arguments, "topolink", standalone_mode=False) or 0
     except typer.TyperException as error:
