@@ -1,6 +1,7 @@
 """The whole link in one process: the same transmitter, channel and receiver that the services hold."""
 
 from collections.abc import Callable
+from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -32,15 +33,12 @@ def run(
     setup: Setup, weather: Weather, kit: Kit, payload: Any, on_round: Callable[[Round], object] | None = None
 ) -> tuple[Receiver, list[Round]]:
     """Send an image or a complex: the receiver as the last round leaves it, and the record of each round."""
-    transmitter, channel, receiver = (
-        Transmitter(setup, kit, payload),
-        channel_for(setup, weather),
-        Receiver(setup, kit),
-    )
-    while burst := transmitter.next():
-        record = transmitter.hear(channel.carry_back(receiver.receive(channel.carry(burst))))
-        if on_round:
-            on_round(record)
+    channel, receiver = channel_for(setup, weather), Receiver(setup, kit)
+    with closing(Transmitter(setup, kit, payload)) as transmitter:
+        while burst := transmitter.next():
+            record = transmitter.hear(channel.carry_back(receiver.receive(channel.carry(burst))))
+            if on_round:
+                on_round(record)
     return receiver, transmitter.rounds
 
 

@@ -3,6 +3,7 @@
 import logging
 import secrets
 from collections.abc import Iterator
+from contextlib import closing
 from itertools import chain
 
 import grpc
@@ -51,12 +52,11 @@ class TransmitterService:
                 yield SendResponse(
                     started=Started(setup=opening.setup, receiver=self._receiver, seed=weather.seed)
                 )
-                transmitter = Transmitter(setup, kit, payload)
-                while burst := _next_burst(transmitter):
-                    answer = channel.ask(CarryRequest(chunk=chunk) for chunk in wire.burst_chunks(burst))
-                    yield SendResponse(
-                        round=wire.pack(Round, transmitter.hear(wire.read_feedback(answer.feedback)))
-                    )
+                with closing(Transmitter(setup, kit, payload)) as transmitter:
+                    while burst := _next_burst(transmitter):
+                        answer = channel.ask(CarryRequest(chunk=chunk) for chunk in wire.burst_chunks(burst))
+                        record = transmitter.hear(wire.read_feedback(answer.feedback))
+                        yield SendResponse(round=wire.pack(Round, record))
                 channel.close()
             logger.info("transfer %s: ended after %d rounds", setup.transfer_id, len(transmitter.rounds))
 

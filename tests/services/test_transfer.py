@@ -1,7 +1,12 @@
+import gc
+
 import numpy as np
 import pytest
 
 import topolink
+from tests.tools import wait_for
+from topolink.harq.receiver import Receiver
+from topolink.harq.transmitter import Transmitter
 from topolink.samples import sample
 
 
@@ -32,3 +37,18 @@ def test_an_image_and_a_burst_above_four_mebibytes_go_through(services):
     assert image.nbytes > 4 << 20
     assert 8 * max(each.channel_uses for each in result.rounds) > 4 << 20
     assert result.psnr_db > 38
+
+
+def test_a_transfer_frees_its_arrays_without_waiting_for_the_garbage_collector(services):
+    def ends():
+        return sum(type(each) in (Transmitter, Receiver) for each in gc.get_objects())
+
+    gc.collect()
+    before = ends()
+    gc.disable()
+    try:
+        for via in (None, services.transmitter):
+            topolink.send(sample(height=32, width=32), via=via)
+        assert wait_for(lambda: ends() <= before, 10)
+    finally:
+        gc.enable()

@@ -57,6 +57,10 @@ class Transmitter:
         self.rounds.append(record(self._frame, uses, feedback, self._settings.target_psnr))
         return self.rounds[-1]
 
+    def close(self) -> None:
+        """The script and the transmitter hold each other, and so a large image's arrays, until this."""
+        self._script.close()
+
     @property
     def _rounds_left(self) -> int:
         return self._settings.rounds - len(self.rounds)
