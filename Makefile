@@ -9,7 +9,7 @@ run: .venv/serving
 	$(BIN)/topolink up
 
 test: .venv/developing
-	$(BIN)/pytest -q
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/developing
 	$(BIN)/ruff check
