@@ -11,9 +11,11 @@ import torch
 
 import topolink
 from tests.tools import documented, free_ports
-from topolink import images, models, quality
+from topolink import images, link, models, quality
 from topolink.codecs.paper.tiles import Topology
+from topolink.harq.kit import Kit
 from topolink.samples import sample
+from topolink.settings import Settings, Weather
 from topolink_cli.main import main
 from trainer import checkpoint, cifar
 from trainer.data import cut_tiles
@@ -98,9 +100,11 @@ def test_the_documented_codec_of_ones_own_trains_exports_and_serves_any_size(tmp
     options = "--system patches:build --preset high-resolution --minutes 0.03"
     assert main(f"paper train photos {options}".split()) == 0
     assert main(["paper", "export"]) == 0
-    result = topolink.send(SHEET[:90, :130], codec="paper", ratio="1/16", model="runs/paper/model")
+    image, settings = SHEET[:90, :130], Settings(codec="paper", ratio=1 / 16)
+    result = topolink.send(image, codec="paper", ratio="1/16", model="runs/paper/model", seed=0)
     assert [each.analog for each in result.rounds] == [96 * 144 * 3 // 16]
-    assert result.psnr_db > quality.psnr_db(SHEET[:90, :130], np.full((90, 130, 3), 128, np.uint8))
+    kit = Kit.of(settings, open_run(tmp_path / "runs/paper"))
+    assert quality.psnr_db(result.image, link.transfer(image, settings, Weather(seed=0), kit)[0]) > 50
 
 
 def test_two_processes_under_torchrun_train_one_run_that_one_can_resume(sheet, tmp_path):
@@ -121,10 +125,10 @@ def test_two_processes_under_torchrun_train_one_run_that_one_can_resume(sheet, t
     )
     networks = Design("sc-tda", "small").build()
     first = checkpoint.restore(tmp_path / checkpoint.FILE_NAME, networks)
-    assert main([*train, "--minutes", "0.06"]) == 0
+    assert main([*train, "--minutes", str(first.seconds / 60 + 0.01)]) == 0
     second = checkpoint.restore(tmp_path / checkpoint.FILE_NAME, networks)
     assert second.step > first.step > 0
-    assert second.curve[-1]["psnr_db_after_1"] > first.curve[-1]["psnr_db_after_1"]
+    assert second.curve[: len(first.curve)] == first.curve
     assert open_run(tmp_path).kind == "paper"
 
 

@@ -62,11 +62,12 @@ def test_the_loop_learns_and_resumes_where_it_stopped(tmp_path):
         path = tmp_path / checkpoint.FILE_NAME
         return loop.fit(network, loss_of, lambda: {"loss": loss_of().item()}, path, minutes=minutes)
 
-    first, second = run(0.005), run(0.02)
+    first = run(0.005)
+    second = run(minutes := first.seconds / 60 + 0.02)
     assert second.step > first.step > 0
     assert second.curve[: len(first.curve)] == first.curve
     assert second.curve[-1]["loss"] < first.curve[-1]["loss"] <= 25
-    assert run(0.02) == second
+    assert run(minutes) == second
 
 
 def test_a_run_continues_from_the_shipped_weights_and_exports_a_working_model(photos, tmp_path, caplog):
