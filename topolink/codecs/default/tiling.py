@@ -10,7 +10,7 @@ from . import transform
 from .transform import TOKEN
 
 _MOST_TOKENS = 64 * 64  # of an image that is not tiled
-_TILE = 48  # tokens
+_TILE = 40  # tokens
 _MARGIN = 4  # tokens of context: one attention window, so that a tile's windows are the image's
 
 
