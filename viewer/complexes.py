@@ -89,7 +89,9 @@ Chosen = Annotated[ComplexOptions, Query()]
 
 @router.get("/complexes", include_in_schema=False)
 def page() -> HTMLResponse:
-    body = shell.fill("templates/complexes.html", max_table_bytes=limits.MAX_TABLE_BYTES)
+    body = shell.fill(
+        "templates/complexes.html", channel=shell.channel_fields(), max_table_bytes=limits.MAX_TABLE_BYTES
+    )
     return shell.page("/complexes", "complexes", body)
 
 

@@ -19,7 +19,7 @@ def images() -> HTMLResponse:
         codecs=shell.choices(settings.CODECS),
         detectors=shell.choices(REMOTE_DETECTORS),
         schemes=shell.choices(settings.HARQ_SCHEMES),
-        snr_db=f"{settings.DEFAULT_SNR_DB:g}",
+        channel=shell.channel_fields(),
         target_psnr=f"{settings.DEFAULT_TARGET_PSNR:g}",
         rounds=settings.DEFAULT_ROUNDS,
         slot=settings.DEFAULT_SLOT,

@@ -7,6 +7,8 @@ from string import Template
 
 from fastapi.responses import HTMLResponse
 
+from topolink.settings import DEFAULT_SNR_DB
+
 _NAVIGATION = {"/": "Images", "/complexes": "Complexes", "/docs": "API"}
 _POLICY = "default-src 'self'; img-src 'self' blob:; base-uri 'none'; frame-ancestors 'none'"
 
@@ -24,6 +26,10 @@ def page(path: str, name: str, body: str) -> HTMLResponse:
 def fill(file: str, **fields: object) -> str:
     """A file of the viewer, with each $field replaced by its HTML."""
     return Template((Path(__file__).parent / file).read_text("utf-8")).substitute(fields)
+
+
+def channel_fields() -> str:
+    return fill("templates/channel.html", snr_db=f"{DEFAULT_SNR_DB:g}")
 
 
 def choices(names: Iterable[str]) -> str:

@@ -138,9 +138,9 @@ def send_complex(
         recovery, record = client.transfer_complex(via, table, settings, weather, on_round)
     else:
         setup = Setup("", "", 0, 0, with_ratio(settings, table.skeleton), simplices=table.skeleton.counts)
-        kit = Kit.of(settings, models.load(model, "complex"))
+        kit = Kit.of(settings, weights := models.load(model, "complex"))
         if not topology:
-            kit = Kit(ComplexCodec(models.load(model, "complex"), topology), None)
+            kit = Kit(ComplexCodec(weights, topology), None)
         receiver, record = link.run(setup, weather, kit, table, on_round)
         recovery = receiver.decoded()
     return ComplexResult(table, recovery, weather, record, time.perf_counter() - started)

@@ -42,9 +42,9 @@ def export_run(run: Path, out: Path) -> models.Model:
     recipe, networks = _restore(run)
     models.check_kind(out, "paper")
     files = {f"{name}.onnx": _export(name, network, recipe.design) for name, network in networks.items()}
+    files |= _description(run, recipe.design)
     with tempfile.TemporaryDirectory() as scratch:
-        model = models.write(Path(scratch), files | _description(run, recipe.design))
-        files = {name: model.read(name) for name in model.file_names} | _thresholds(model, recipe)
+        files |= _thresholds(models.write(Path(scratch), files), recipe)
     return models.write(out, files, "paper", whole=True)
 
 
