@@ -1,11 +1,14 @@
 import json
 import shutil
+import subprocess
+from pathlib import Path
 
 import pytest
 
 import topolink
-from topolink import models
+from topolink import images, models
 from topolink.samples import sample
+from topolink_cli.main import main
 
 
 @pytest.fixture
@@ -27,9 +30,33 @@ def test_a_damaged_file_is_named(copy):
 
 def test_a_later_format_is_refused(copy):
     manifest = json.loads((copy / models.MANIFEST).read_text())
-    (copy / models.MANIFEST).write_text(json.dumps(manifest | {"format": 2}))
-    with pytest.raises(ValueError, match="format 2"):
+    (copy / models.MANIFEST).write_text(json.dumps(manifest | {"format": models.FORMAT + 1}))
+    with pytest.raises(ValueError, match=f"format {models.FORMAT + 1}"):
         models.load(copy)
+
+
+@pytest.fixture
+def format_1(tmp_path):
+    """The model that the last release of format 1 shipped."""
+    command = ["git", "archive", "4c2c151:topolink/models/default"]
+    archive = subprocess.run(command, cwd=Path(__file__).parent.parent, capture_output=True, check=False)
+    if archive.returncode:
+        pytest.skip("needs the repository's history")
+    subprocess.run(["tar", "-x"], input=archive.stdout, cwd=tmp_path, check=True)
+    return tmp_path
+
+
+def test_a_model_of_format_1_scores_what_it_did_and_trains_on(format_1):
+    image = sample("shapes", 128, 192) // 2 + sample(height=128, width=192) // 2
+    assert topolink.send(image, ratio="1/16", seed=0, model=format_1).psnr_db == pytest.approx(36.70, abs=0.1)
+    assert topolink.send(image, seed=0, model=format_1).acked
+
+    (photos := format_1 / "photos").mkdir()
+    for number in range(2):
+        images.save(image, photos / f"{number}.png")
+    run = format_1 / "run"
+    assert main(["train", str(photos), "--from", str(format_1), "-o", str(run), "--minutes", "0.001"]) == 0
+    assert (run / "tables.safetensors").read_bytes() == (format_1 / "tables.safetensors").read_bytes()
 
 
 def test_a_changed_file_changes_the_name(copy):

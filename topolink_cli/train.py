@@ -28,13 +28,16 @@ def train(
     scratch: Annotated[
         bool, typer.Option("--scratch", help="Fit new tables, and start the networks from nothing.")
     ] = False,
+    new_tables: Annotated[
+        bool, typer.Option("--new-tables", help="Fit new tables, but continue the networks.")
+    ] = False,
     learning_rate: Annotated[float, typer.Option(help="At the start of the run.")] = 2e-3,
     seed: Annotated[int, typer.Option(min=0)] = 0,
 ) -> None:
     """Train the default codec, on CUDA if it is there."""
     from trainer.run import Recipe, train_run
 
-    train_run(out, Recipe(folder, val, tiles, minutes, learning_rate, seed), start, scratch)
+    train_run(out, Recipe(folder, val, tiles, minutes, learning_rate, seed), start, scratch, new_tables)
     typer.echo(f"Trained. Make a model of it with: topolink export {out}")
 
 

@@ -25,7 +25,7 @@ from .decision.refit import refit
 from .networks.refiner import build_networks
 
 _RECIPE, _TABLES = "recipe.json", "tables.safetensors"
-_TABLE_BATCHES = 900  # at most, and 10 for each minute of training
+_TABLE_BATCHES = 900  # at most, and 15 for each minute of training
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Recipe:
         return Pictures(photos, tiles), held_out
 
 
-def train_run(run: Path, recipe: Recipe, start: Path | None, scratch: bool) -> None:
+def train_run(run: Path, recipe: Recipe, start: Path | None, scratch: bool, new_tables: bool) -> None:
     """Resume the run if it has a checkpoint; else begin it from the model in `start`, or from scratch."""
     if start and scratch:
         raise ValueError("give --from or --scratch, not both")
@@ -70,16 +70,11 @@ def train_run(run: Path, recipe: Recipe, start: Path | None, scratch: bool) -> N
     networks = build_networks()
     if (run / checkpoint.FILE_NAME).exists():
         rich.print("Resuming from the run's checkpoint; for a new run, choose another --out.")
-    elif scratch:
-        batches = min(_TABLE_BATCHES, math.ceil(10 * recipe.minutes))
-        write_whole(
-            run / _TABLES,
-            save(fit_tables(pictures, batches, recipe.seed, lambda part: rich.print(f"Fitting the {part}"))),
-        )
     else:
-        model = models.load(start)
-        networks = import_networks(model)
-        write_whole(run / _TABLES, model.read(_TABLES))
+        if not scratch:
+            networks = import_networks(models.load(start))
+        tables = _new_tables(pictures, recipe) if scratch or new_tables else models.load(start).read(_TABLES)
+        write_whole(run / _TABLES, tables)
     train_networks(
         networks,
         Planner(load_file(run / _TABLES)),
@@ -90,6 +85,11 @@ def train_run(run: Path, recipe: Recipe, start: Path | None, scratch: bool) -> N
         learning_rate=recipe.learning_rate,
         seed=recipe.seed,
     )
+
+
+def _new_tables(pictures: Pictures, recipe: Recipe) -> bytes:
+    batches = min(_TABLE_BATCHES, math.ceil(15 * recipe.minutes))
+    return save(fit_tables(pictures, batches, recipe.seed, lambda part: rich.print(f"Fitting the {part}")))
 
 
 def export_run(run: Path, out: Path, transfers: int) -> models.Model:

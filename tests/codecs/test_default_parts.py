@@ -37,6 +37,22 @@ def test_the_receiver_reads_exactly_what_was_planned(planner, height, width, nam
     read = planner.read(plan.bits, height, width)
     for part in ("means", "skeleton", "levels"):
         assert np.array_equal(getattr(read, part), getattr(plan.base, part))
+    assert np.array_equal(read.turns.of_token, plan.base.turns.of_token)
+
+
+@given(sides, sides, st.integers(-5, 25), st.integers(10, 9000))
+def test_a_plan_holds_every_pixel_whichever_outline_fits(planner, height, width, snr_db, symbols):
+    images = sample("shapes", 72, 72)[None, :height, :width]
+    plan = planner.plan(images, Outlook(snr_db), Aim(symbols))
+    planes = plan.base.turns.synthesise(plan.base.skeleton + plan.residual)
+    assert np.array_equal(transform.to_images(planes, plan.base.means, height, width), images)
+
+
+def test_a_fine_step_pays_on_a_good_channel_and_is_read_back(monkeypatch):
+    image = sample(height=128, width=192) // 2 + sample("text", 128, 192) // 2
+    fine = topolink.send(image, ratio="1/16", snr_db=22, seed=0).psnr_db
+    monkeypatch.setattr("topolink.codecs.default.plan._FINE_FROM_DB", 100)
+    assert fine > topolink.send(image, ratio="1/16", snr_db=22, seed=0).psnr_db + 0.2
 
 
 def test_a_periodic_picture_leaves_no_outlier_to_the_analog_symbols(planner):

@@ -83,8 +83,9 @@ def test_a_run_continues_from_the_shipped_weights_and_exports_a_working_model(ph
     assert topolink.send(IMAGE, seed=0, model=run / "model").rounds[-1].estimate is not None
 
 
-def test_a_run_from_scratch_fits_its_own_tables(photos, tmp_path):
-    assert main(["train", str(photos), "-o", str(tmp_path), "--minutes", "0.01", "--scratch"]) == 0
+@pytest.mark.parametrize("option", ["--scratch", "--new-tables"])
+def test_a_run_fits_its_own_tables(photos, tmp_path, option):
+    assert main(["train", str(photos), "-o", str(tmp_path), "--minutes", "0.01", option]) == 0
     assert (tmp_path / "tables.safetensors").read_bytes() != models.load().read("tables.safetensors")
     assert (
         checkpoint.restore(tmp_path / checkpoint.FILE_NAME, build_networks()).curve[-1]["hybrid_psnr_db"] > 25

@@ -15,7 +15,7 @@ from safetensors.numpy import load as load_tables
 
 from topolink.files import write_whole
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 SHIPPED = Path(__file__).parent / "default"
 _KINDS = {"paper": "codec.json", "complex": "repair.onnx"}  # and the file that marks each
@@ -128,8 +128,8 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
         raise FileNotFoundError(f"{folder} is not a model folder: it has no {MANIFEST}") from None
     except (ValueError, KeyError, TypeError):
         raise ValueError(f"{folder / MANIFEST} is not a topolink manifest") from None
-    if version != FORMAT:
-        raise ValueError(f"the model in {folder} has format {version}; this release reads format {FORMAT}")
+    if version not in range(1, FORMAT + 1):
+        raise ValueError(f"the model in {folder} has format {version}; this release reads up to {FORMAT}")
     return manifest
 
 

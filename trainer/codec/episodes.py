@@ -7,7 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from topolink.codecs.default import levels, refine, transform
+from topolink.codecs.default import levels, refine
+from topolink.codecs.default.bases import Turns
 from topolink.codecs.default.plan import Aim, Planner
 from topolink.codecs.default.schedule import Schedule
 from topolink.radio.outlook import Outlook
@@ -39,6 +40,7 @@ class Conditions:
 class Episode:
     """Tensors are (n, h, w, 768). Precisions hold for a burst that needs no scaling to reach power 1."""
 
+    turns: Turns
     skeleton: Tensor
     residual: Tensor
     variance: Tensor
@@ -83,25 +85,27 @@ def stage(
         later,
         rng.standard_normal(weight.shape, np.float32),
     )
-    return Episode(*(torch.from_numpy(array).to(device) for array in arrays))
+    return Episode(plan.base.turns, *(torch.from_numpy(array).to(device) for array in arrays))
 
 
 def squared_error(episode: Episode, encoder: refine.Network | None, decoder: refine.Network | None) -> Tensor:
     """The mean squared error of the pixels, their rounding included."""
-    latent = episode.residual
+    latent, turns = episode.residual, episode.turns
     if encoder is not None:
         error = refine.remaining(episode.variance, episode.planned)
-        pictures = refine.foresight(episode.skeleton + latent, latent * error / episode.variance, torch)
+        pictures = refine.foresight(
+            turns, episode.skeleton + latent, latent * error / episode.variance, torch
+        )
         latent = latent + error.sqrt() * refine.proposal(
-            encoder, pictures, latent, episode.variance, error, torch
+            encoder, turns, pictures, latent, episode.variance, error, torch
         )
     first = episode.first / ((episode.power * latent.square()).sum() + 1e-6)
     precision = first + episode.later
     total = first * latent + episode.later * episode.residual + (precision + 1e-20).sqrt() * episode.noise
     value, error = refine.estimate(total, episode.variance, precision)
     if decoder is not None:
-        pictures = transform.synthesise(episode.skeleton + value, torch)
+        pictures = turns.synthesise(episode.skeleton + value, torch)
         value = value + error.sqrt() * refine.proposal(
-            decoder, pictures, value, episode.variance, error, torch
+            decoder, turns, pictures, value, episode.variance, error, torch
         )
     return (value - episode.residual).square().mean() + 1 / 12

@@ -1,4 +1,4 @@
-"""Fitting the default codec's tables: classes, context networks and the skeleton's statistics."""
+"""Fitting the default codec's tables: bases, classes, context networks and the skeleton's statistics."""
 
 from collections.abc import Callable, Iterator
 
@@ -8,22 +8,15 @@ from torch import nn
 from torch.nn import functional
 
 from topolink.codecs.default import context, levels, skeleton, transform
-from topolink.codecs.default.outline import (
-    BAND,
-    CLASSES,
-    TIERS,
-    Outline,
-    Prior,
-    classify,
-    dc_falloff,
-    tier_classes,
-)
+from topolink.codecs.default.bases import Bases, Turns
+from topolink.codecs.default.outline import BAND, TIERS, Outline, Prior
 from trainer.data import Pictures
+
+from .classes import FLOORS, fit_classes
 
 Tables = dict[str, np.ndarray]
 Report = Callable[[str], None]
 
-_FLOORS = (1000.0, 400.0, 120.0, 35.0, 8.0)  # the variance below which each tier need not tell classes apart
 _TIER_SHARES = (0.03, 0.07, 0.12, 0.23, 0.55)
 _SIDE = 192
 _NATS_PER_LEVEL = float(np.log(2) / 4)
@@ -32,9 +25,11 @@ _NATS_PER_LEVEL = float(np.log(2) / 4)
 class ContextTwin(nn.Module):
     """`ContextNetwork` in floating point, for training."""
 
-    def __init__(self, neighbours: int, outputs: int, embedding: int = 32, hidden: int = 192) -> None:
+    def __init__(
+        self, classes: int, neighbours: int, outputs: int, embedding: int = 32, hidden: int = 192
+    ) -> None:
         super().__init__()
-        self.embedding = nn.Embedding(CLASSES + len(TIERS), embedding)
+        self.embedding = nn.Embedding(classes + TIERS, embedding)
         self.hidden, self.output = nn.Linear(neighbours * embedding, hidden), nn.Linear(hidden, outputs)
         nn.init.zeros_(self.output.weight)
         nn.init.zeros_(self.output.bias)
@@ -74,13 +69,14 @@ def fit_tables(pictures: Pictures, batches: int, seed: int, report: Report) -> T
         for _ in range(count):
             yield transform.analyse(transform.to_planes(pictures.batch(rng, 4, _SIDE))[0])
 
-    report("classes")
-    tables = _fit_classes(list(draw(batches)), rng)
-    refinement = ContextTwin(len(context.AROUND), transform.COEFFICIENTS)
-    succession = ContextTwin(len(context.BEFORE), CLASSES)
+    report("bases and classes")
+    tables = fit_classes(list(draw(batches)), rng)
+    classes = len(tables["class_levels"])
+    refinement = ContextTwin(classes, len(context.AROUND), transform.COEFFICIENTS)
+    succession = ContextTwin(classes, len(context.BEFORE), classes)
     with torch.no_grad():
         for network in (refinement, succession):
-            network.embedding.weight.copy_(_likeness(tables["class_levels"], network.embedding.embedding_dim))
+            network.embedding.weight.copy_(_likeness(tables, network.embedding.embedding_dim, rng))
         succession.output.bias.copy_(torch.from_numpy(np.log(tables["class_shares"]) / _NATS_PER_LEVEL))
     tables |= refinement.tables("refinement") | succession.tables("succession")
     report("context networks")
@@ -90,50 +86,24 @@ def fit_tables(pictures: Pictures, batches: int, seed: int, report: Report) -> T
     return tables | _fit_skeleton(Prior(tables), draw(batches // 2 + 1), rng)
 
 
-def _fit_classes(batches: list[np.ndarray], rng: np.random.Generator) -> Tables:
-    """Hard EM for a mixture of diagonal Gaussians, one mixture per tier."""
-    dc = [
-        np.square(batch[..., transform.DC]) / np.exp2(dc_falloff(*batch.shape[1:3]) / 4)[..., None]
-        for batch in batches
-    ]
-    dc_levels = levels.level_of(np.median([plane.mean((0, 1, 2)) for plane in dc], 0))
-    tokens = rng.permutation(np.concatenate([batch.reshape(-1, transform.COEFFICIENTS) for batch in batches]))
-    batches.clear()
-    tokens[:, transform.DC] = 0
-    energy = torch.from_numpy(tokens).square()
-    class_levels, class_shares = [], []
-    for size, floor in zip(TIERS, _FLOORS, strict=True):
-        seen = min(len(tokens), 20_000 + 500 * size)
-        labels = energy[:seen].sum(1).argsort().argsort() * size // seen
-        for round_index in range(11):
-            count = labels.bincount(minlength=size)[:, None] + 1e-2
-            total = torch.zeros(size, transform.COEFFICIENTS).index_add(0, labels, energy[: len(labels)])
-            fitted = levels.level_of((total / count + 0.02).numpy()).astype(np.uint8)
-            shares = (count / count.sum()).numpy()[:, 0]
-            if round_index < 10:
-                labels = torch.from_numpy(
-                    classify(tokens[: seen if round_index >= 7 else seen // 3], fitted, shares, floor)
-                )
-        class_levels.append(fitted)
-        class_shares.append(shares)
-    return {
-        "class_levels": np.concatenate(class_levels),
-        "class_shares": np.concatenate(class_shares),
-        "dc_levels": dc_levels.astype(np.int32),
-    }
-
-
-def _likeness(class_levels: np.ndarray, size: int) -> torch.Tensor:
-    """Starting embeddings in which classes with like spectra lie close together."""
-    spectra = torch.from_numpy(np.log(levels.VARIANCE[class_levels] + 10)).float()
-    left, strength, _ = torch.linalg.svd(spectra - spectra.mean(0), full_matrices=False)
+def _likeness(tables: Tables, size: int, rng: np.random.Generator) -> torch.Tensor:
+    """Starting embeddings in which classes lie close if their spectra, and the places of their detail, do."""
+    deviation = levels.DEVIATION[tables["class_levels"]][:, None, None].astype(np.float32)
+    turns = Turns(Bases(tables["bases"], tables["basis_variances"]), tables["class_turns"])
+    energy = []
+    for _ in range(32):
+        drawn = turns.apply(deviation * rng.standard_normal(transform.COEFFICIENTS, np.float32), back=True)
+        luma = transform.synthesise(drawn)[:, 0].reshape(len(drawn), -1)
+        energy.append(np.square(np.c_[drawn[:, 0, 0], luma, luma]))
+    looks = torch.from_numpy(np.log(np.mean(energy, 0) + 10))
+    left, strength, _ = torch.linalg.svd(looks - looks.mean(0), full_matrices=False)
     embedding = left[:, :size] * strength[:size].sqrt()
-    return functional.pad(embedding * 1.5 / embedding[:, 0].std(), (0, 0, 0, len(TIERS)))
+    return functional.pad(embedding * 1.5 / embedding[:, 0].std(), (0, 0, 0, TIERS))
 
 
 def _outline(prior: Prior, coefficients: np.ndarray, rng: np.random.Generator) -> tuple[Outline, float]:
-    tier = int(rng.choice(len(TIERS), p=_TIER_SHARES))
-    floor = _FLOORS[tier] * 2 ** rng.uniform(-2.5, 2.5)
+    tier = int(rng.choice(TIERS, p=_TIER_SHARES))
+    floor = FLOORS[tier] * 2 ** rng.uniform(-2.5, 2.5)
     return prior.describe(coefficients, tier, floor)[0], floor
 
 
@@ -151,7 +121,7 @@ def _train_context(
     for step, coefficients in enumerate(batches):
         outline, floor = _outline(prior, coefficients, rng)
         around, before = (
-            torch.from_numpy(context.neighbours(outline.classes, offsets, CLASSES + outline.tier))
+            torch.from_numpy(context.neighbours(outline.classes, offsets, prior.outside(outline.tier)))
             for offsets in (context.AROUND, context.BEFORE)
         )
         base = tables["class_levels"][outline.classes] + (outline.spectrum[BAND] - levels.UNIT).astype(
@@ -159,7 +129,7 @@ def _train_context(
         )
         variance = ((torch.from_numpy(base) + refinement(around)) * _NATS_PER_LEVEL).exp() + floor
         misfit = (torch.from_numpy(coefficients).square() + floor) / variance + variance.log()
-        span = tier_classes(outline.tier)
+        span = prior.span(outline.tier)
         scores = succession(before)[..., span].flatten(0, 2) * _NATS_PER_LEVEL
         surprise = functional.cross_entropy(scores, torch.from_numpy(outline.classes).flatten() - span.start)
         optimiser.zero_grad()
@@ -176,7 +146,8 @@ def _fit_skeleton(prior: Prior, batches: Iterator[np.ndarray], rng: np.random.Ge
     ranks, scaled = [], []
     for coefficients in batches:
         outline, floor = _outline(prior, coefficients, rng)
-        members = skeleton.Members.find(prior.levels(outline), int(levels.level_of(150 * floor)))
+        steps = skeleton.Steps(int(levels.level_of(150 * floor)))
+        members = skeleton.Members.find(prior.levels(outline), steps)
         ranks.append(members.rank)
         scaled.append(members.scale(coefficients))
     rank, value = np.concatenate(ranks), np.concatenate(scaled)

@@ -87,11 +87,14 @@ class DefaultEncoder:
         lost.ravel()[sent.where] *= after / before
 
         def propose(tile: Tile) -> np.ndarray:
+            turns = tile.turns(base.turns)
             pictures = refine.foresight(
-                tile.picture(base.skeleton) + tile.picture(residual), tile.picture(lost)
+                turns, tile.picture(base.skeleton) + tile.picture(residual), tile.picture(lost)
             )
             variance = levels.variances(tile.tokens(base.levels))
-            return refine.proposal(network, pictures, tile.tokens(residual), variance, tile.tokens(error))
+            return refine.proposal(
+                network, turns, pictures, tile.tokens(residual), variance, tile.tokens(error)
+            )
 
         return np.sqrt(after) * by_tiles(propose, residual.shape).ravel()[sent.where]
 
@@ -113,7 +116,7 @@ class DefaultDecoder:
         correction_mse = (
             0.0 if correction is None else float(np.vdot(correction, correction)) / correction.size
         )
-        planes = linear if correction is None else transform.synthesise(correction) + linear
+        planes = linear if correction is None else self._base.turns.synthesise(correction) + linear
         del correction
 
         def picture(of: np.ndarray) -> np.ndarray:
@@ -128,7 +131,7 @@ class DefaultDecoder:
         """The linear picture, the coefficients that the network adds, and the former's expected MSE."""
         base, network = self._base, self._network
         value, error = self._estimate(stretches)
-        linear = transform.synthesise(base.skeleton + value)
+        linear = base.turns.synthesise(base.skeleton + value)
 
         if not network:
             return linear, None, float(error.mean())
@@ -136,7 +139,12 @@ class DefaultDecoder:
         def propose(tile: Tile) -> np.ndarray:
             variance = levels.variances(tile.tokens(base.levels))
             return refine.proposal(
-                network, tile.pixels(linear), tile.tokens(value), variance, tile.tokens(error)
+                network,
+                tile.turns(base.turns),
+                tile.pixels(linear),
+                tile.tokens(value),
+                variance,
+                tile.tokens(error),
             )
 
         modelled_mse, correction = float(error.mean()), by_tiles(propose, value.shape)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .transform import analyse, synthesise
+from .bases import Turns
 
 # (pictures, value, spread, trust) -> (pixels, coefficients); see trainer/networks/refiner.py.
 Network = Callable[[Any, Any, Any, Any], Sequence[Any]]
@@ -26,12 +26,14 @@ def estimate(total: Any, variance: Any, precision: Any) -> tuple[Any, Any]:
     return total * error, error
 
 
-def foresight(coefficients: Any, lost: Any, xp: Any = np) -> Any:
+def foresight(turns: Turns, coefficients: Any, lost: Any, xp: Any = np) -> Any:
     """What the encoder network sees: the picture that will arrive, and the part that will be `lost`."""
-    return xp.concatenate([synthesise(coefficients - lost, xp), synthesise(lost, xp)], axis=1)
+    return xp.concatenate([turns.synthesise(coefficients - lost, xp), turns.synthesise(lost, xp)], axis=1)
 
 
-def proposal(network: Network, pictures: Any, value: Any, variance: Any, error: Any, xp: Any = np) -> Any:
+def proposal(
+    network: Network, turns: Turns, pictures: Any, value: Any, variance: Any, error: Any, xp: Any = np
+) -> Any:
     """What a network adds to `value`, in units of each error's root, having seen (n, 3 k, 16 h, 16 w)."""
     spread = xp.sqrt(error)
     # Inputs are in units of a typical error, so one network serves every SNR and ratio.
@@ -39,4 +41,4 @@ def proposal(network: Network, pictures: Any, value: Any, variance: Any, error: 
     pixels, coefficients = network(
         pictures / unit, value / xp.sqrt(variance), spread / unit, 1 - error / variance
     )
-    return analyse(pixels, xp) + coefficients
+    return turns.analyse(pixels, xp) + coefficients

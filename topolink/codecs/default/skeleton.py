@@ -1,11 +1,11 @@
-"""The skeleton: coarse values of the strongest coefficients, sent as entropy-coded bits.
+"""The skeleton: quantised coefficients, sent as entropy-coded bits.
 
 A coefficient's rank says how far its level lies above the quantiser step's; the tables go by rank.
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import astuple, dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -17,8 +17,39 @@ NO_SKELETON = levels.COUNT - 1  # a step that no coefficient reaches
 BELOW_STEP = 10  # coefficients down to this many levels below the step are in the skeleton
 RANKS = 48  # above the last rank the step grows with the coefficient
 LARGEST = 255  # index in the tables; what exceeds it follows in two plain words
+_HAS_FINE = 0  # in place of a coarse step: all three numbers follow
 _WORD = 2**14
 _DEAD_ZONE = 0.08
+
+
+@dataclass(frozen=True)
+class Steps:
+    """Squared quantiser steps, as levels.
+
+    The `coarse` one leaves the rest of a coefficient to an analog symbol. Levels under `fine_below` are not
+    worth a whole symbol of a good channel, so the `fine` step sends all that is needed of them.
+    """
+
+    coarse: int = NO_SKELETON
+    fine: int = 0
+    fine_below: int = 0
+
+    def by_level(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each level's rank, negative outside the skeleton, and its step."""
+        level = np.arange(levels.COUNT)
+        step = np.where(level < self.fine_below, self.fine, self.coarse)
+        above = np.where(step == NO_SKELETON, -1, level - step + BELOW_STEP)
+        rank = above.clip(max=RANKS - 1)
+        return rank.astype(np.int16), step + above - rank
+
+    def write(self, coder: RangeEncoder) -> None:
+        numbers = [_HAS_FINE, *astuple(self)] if self.fine_below else [self.coarse]
+        coder.encode(np.array(numbers, np.int32), Uniform(levels.COUNT))
+
+    @classmethod
+    def read(cls, coder: RangeDecoder) -> "Steps":
+        first = coder.decode(Uniform(levels.COUNT))
+        return cls(*coder.decode(Uniform(levels.COUNT), 3).tolist()) if first == _HAS_FINE else cls(first)
 
 
 @dataclass(frozen=True)
@@ -30,11 +61,12 @@ class Members:
     step: np.ndarray  # the level of each one's squared step
 
     @classmethod
-    def find(cls, coefficient_levels: np.ndarray, step: int) -> "Members":
-        flat = coefficient_levels.ravel()
-        where = np.flatnonzero(flat >= step - BELOW_STEP) if step != NO_SKELETON else np.zeros(0, int)
-        where = where[np.argsort(flat[where], kind="stable")]
-        return cls(where, *_rank_and_step(flat[where].astype(int), step))
+    def find(cls, coefficient_levels: np.ndarray, steps: Steps) -> "Members":
+        flat, (rank, step) = coefficient_levels.ravel(), steps.by_level()
+        where = np.flatnonzero(flat >= int(np.flatnonzero(rank >= 0).min(initial=levels.COUNT)))
+        where = where[rank[flat[where]] >= 0]
+        where = where[np.argsort(rank[flat[where]], kind="stable")]
+        return cls(where, rank[flat[where]], step.astype(np.int16)[flat[where]])
 
     def scale(self, coefficients: np.ndarray) -> np.ndarray:
         return coefficients.ravel()[self.where] / levels.DEVIATION[self.step]
@@ -42,12 +74,6 @@ class Members:
 
 def quantise(scaled: np.ndarray) -> np.ndarray:
     return np.rint(scaled - _DEAD_ZONE * np.sign(scaled)).astype(np.int32)
-
-
-def _rank_and_step(level: np.ndarray, step: int) -> tuple[np.ndarray, np.ndarray]:
-    above = level - step + BELOW_STEP
-    rank = above.clip(max=RANKS - 1)
-    return rank, step + above - rank
 
 
 class SkeletonCoder:
@@ -59,26 +85,24 @@ class SkeletonCoder:
         odds /= odds.sum(1, keepdims=True)
         self._bits = -(odds * np.log2(odds)).sum(1)
         self._shares = np.stack([odds[:, LARGEST], 1 - odds[:, LARGEST]], 1)
-        self._outcomes = cache(self._outcomes_of)
+        self._outcomes = lru_cache(maxsize=1024)(self._outcomes_of)
 
-    def forecast(self, census: Census, step: int) -> tuple[float, Census]:
-        """The bits that a step would cost, and the census of what it would leave for analog symbols."""
-        if step == NO_SKELETON:
-            return 0.0, census
-        weakest = max(0, step - BELOW_STEP)
-        count = census.count[weakest:]
-        residual, shares, bits = self._outcomes(step)
+    def forecast(self, census: Census, steps: Steps) -> tuple[float, Census]:
+        """The bits that the steps would cost, and the census of what they would leave for analog symbols."""
+        inside, residual, shares, bits = self._outcomes(steps)
+        count = census.count[inside]
         left = np.bincount(residual, (count[:, None] * shares).ravel(), levels.COUNT)
-        energy = left * levels.VARIANCE
-        left[:weakest] += census.count[:weakest]
-        energy[:weakest] += census.energy[:weakest]
-        return float(count @ bits), Census(left, energy)
+        return float(count @ bits), Census(
+            left + census.count * ~inside, left * levels.VARIANCE + census.energy * ~inside
+        )
 
-    def _outcomes_of(self, step: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For each level in the skeleton: the levels left by a zero and by others, their odds, and bits."""
-        rank, steps = _rank_and_step(np.arange(max(0, step - BELOW_STEP), levels.COUNT), step)
-        residual = (steps[:, None] + self._residual[rank]).clip(0, levels.COUNT - 1)
-        return residual.ravel(), self._shares[rank], self._bits[rank]
+    def _outcomes_of(self, steps: Steps) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """The skeleton's levels. For each: the levels left by a zero and by others, their odds, and bits."""
+        rank, step = steps.by_level()
+        inside = rank >= 0
+        rank = rank[inside]
+        residual = (step[inside, None] + self._residual[rank]).clip(0, levels.COUNT - 1)
+        return inside, residual.ravel(), self._shares[rank], self._bits[rank]
 
     def restore(
         self, members: Members, indices: np.ndarray, coefficient_levels: np.ndarray

@@ -7,6 +7,7 @@ from itertools import product
 import numpy as np
 
 from . import transform
+from .bases import Turns
 from .transform import TOKEN
 
 _MOST_TOKENS = 64 * 64  # of an image that is not tiled
@@ -22,6 +23,9 @@ class Tile:
 
     def tokens(self, array: np.ndarray) -> np.ndarray:
         return array[:, *self.spans]
+
+    def turns(self, turns: Turns) -> Turns:
+        return turns[:, *self.spans]
 
     def pixels(self, planes: np.ndarray) -> np.ndarray:
         return planes[:, :, *(slice(TOKEN * span.start, TOKEN * span.stop) for span in self.spans)]

@@ -1,0 +1,108 @@
+"""Learned bases, which gather an edge or a texture into fewer coefficients than the DCT does.
+
+A token's turn is a basis and one of four mirrorings, numbered 4 basis + mirroring. It rotates the AC
+coefficients of all three colours alike, and leaves the DC values as they are.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from . import transform
+from .transform import TOKEN
+
+AREA = TOKEN * TOKEN
+MIRRORINGS = 4
+NO_TURN = -1
+SCALES = 3 ** np.arange(-5, 5, dtype=np.float32)  # the contrasts at which a basis is tried
+
+# A mirroring changes a coefficient's sign by the parity of its two frequencies.
+_PARITY = (2 * (np.arange(TOKEN)[:, None] % 2) + np.arange(TOKEN) % 2).ravel()
+_BY_PARITY = np.argsort(_PARITY, kind="stable").reshape(MIRRORINGS, -1)
+_PARITY_SIGNS = np.kron([[1, 1], [1, -1]], [[1, 1], [1, -1]]).astype(np.float32)
+SIGNS = _PARITY_SIGNS[:, None, _PARITY]  # (MIRRORINGS, 1, AREA)
+
+_LEADING = 64  # vectors of a basis that a rough fit looks at
+_SHORTLIST = 4
+_ROUGH_AT_ONCE, _TURNED_AT_ONCE = 96, 2048  # tokens
+
+
+class Bases:
+    """(bases, AREA, AREA) orthogonal matrices, and the typical variance along each of their rows."""
+
+    def __init__(self, matrices: np.ndarray, variances: np.ndarray) -> None:
+        self.matrices = matrices.astype(np.float32)
+        order = np.argsort(-variances[:, 1:], axis=1) + 1
+        ranked = np.take_along_axis(variances, order, 1)
+        self._variances = np.c_[ranked[:, :_LEADING], ranked[:, _LEADING:].mean(1)]
+        leading = self.matrices[np.arange(len(order))[:, None], order[:, :_LEADING]].reshape(-1, AREA)
+        self._leading = np.stack([leading.take(part, 1) for part in _BY_PARITY])
+
+    def rough_misfit(self, luma: np.ndarray, floor: float) -> np.ndarray:
+        """(n, AREA) -> (turns, SCALES, n): twice the nats of each token under each turn and scale."""
+        padded = SCALES[:, None] * self._variances[:, None] + np.float32(floor)
+        weights, rest = 1 / padded[..., :-1], 1 / padded[..., -1:]
+        counts = np.r_[np.ones(_LEADING), AREA - 1 - _LEADING].astype(np.float32)
+        offsets = (floor / padded + np.log(padded)) @ counts[:, None]
+        weights -= rest
+        misfit = np.empty((len(padded), MIRRORINGS, len(SCALES), len(luma)), np.float32)
+        for start in range(0, len(luma), _ROUGH_AT_ONCE):
+            some = np.s_[start : start + _ROUGH_AT_ONCE]
+            parts = self._leading @ luma[some].T[_BY_PARITY]  # all four mirrorings are sums of these
+            turned = (_PARITY_SIGNS @ parts.reshape(MIRRORINGS, -1)).reshape(
+                MIRRORINGS, len(padded), _LEADING, -1
+            )
+            misfit[..., some] = (weights @ np.square(turned, out=turned)).swapaxes(0, 1)
+        misfit += (rest * np.square(luma[:, 1:]).sum(1) + offsets)[:, None]
+        return misfit.reshape(len(padded) * MIRRORINGS, len(SCALES), len(luma))
+
+    def shortlist(self, luma: np.ndarray, floor: float) -> np.ndarray:
+        """(n, AREA) -> (n, a few): the turns that are worth a closer look."""
+        misfit = self.rough_misfit(luma, floor).min(1).T
+        return np.argpartition(misfit, _SHORTLIST - 1, axis=1)[:, :_SHORTLIST]
+
+
+@dataclass(frozen=True)
+class Turns:
+    """The turn of each token of some images, and so their whole transform. `xp` is numpy or torch."""
+
+    bases: Bases
+    of_token: np.ndarray  # (n, h, w)
+
+    def __getitem__(self, tokens: Any) -> "Turns":
+        return replace(self, of_token=self.of_token[tokens])
+
+    def analyse(self, planes: Any, xp: Any = np) -> Any:
+        return self.apply(transform.analyse(planes, xp), xp)
+
+    def synthesise(self, coefficients: Any, xp: Any = np) -> Any:
+        held = [self.apply(coefficients * 1, xp, back=True)]
+        del coefficients  # each step frees the array before it
+        return transform.synthesise(held.pop(), xp)
+
+    def apply(self, coefficients: Any, xp: Any = np, back: bool = False) -> Any:
+        """Turn contiguous DCT coefficients in place, or turn them `back`."""
+        tokens, device = coefficients.reshape(-1, 3, AREA), coefficients.device
+        matrices = xp.asarray(self.bases.matrices, device=device)
+        for where, mirrorings, runs in self._batches:
+            signs = xp.asarray(SIGNS[mirrorings], device=device)
+            rows = (tokens[where] if back else tokens[where] * signs).reshape(-1, AREA)
+            turned = [rows[run] @ (matrices[basis] if back else matrices[basis].T) for basis, run in runs]
+            result = xp.concatenate(turned).reshape(-1, 3, AREA)
+            tokens[where] = result * signs if back else result
+        return tokens.reshape(coefficients.shape)
+
+    @cached_property
+    def _batches(self) -> list[tuple[np.ndarray, np.ndarray, list[tuple[int, slice]]]]:
+        """Turned tokens in order of basis: their positions, their mirrorings, and each basis's rows."""
+        flat, batches = self.of_token.ravel(), []
+        order = np.argsort(flat, kind="stable")[np.count_nonzero(flat == NO_TURN) :]
+        for start in range(0, len(order), _TURNED_AT_ONCE):
+            where = order[start : start + _TURNED_AT_ONCE]
+            basis, mirrorings = np.divmod(flat[where], MIRRORINGS)
+            used, first = np.unique(basis, return_index=True)
+            edges = (3 * np.append(first, len(where))).tolist()
+            batches.append((where, mirrorings, list(zip(used.tolist(), map(slice, edges, edges[1:])))))  # noqa: B905
+        return batches

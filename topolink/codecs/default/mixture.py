@@ -1,0 +1,78 @@
+"""Classes of tokens: each has a turn, and a variance for every coefficient after that turn."""
+
+from functools import partial
+
+import numba
+import numpy as np
+
+from . import levels
+from .bases import AREA, MIRRORINGS, SIGNS, Bases
+from .transform import COEFFICIENTS, DC
+
+NO_SHIFTS = np.zeros(COEFFICIENTS, int)
+_RATE_WEIGHT = 3.0  # how much a class's rarity counts against its fit
+_BUSY = 40  # floors of luma energy, below which no turn pays for its bits
+_TOKENS_AT_ONCE = 2048
+
+
+class Mixture:
+    """Classes in order of turn. The four mirrorings of a basis have the same levels and shares."""
+
+    def __init__(self, class_levels: np.ndarray, shares: np.ndarray, turns: np.ndarray, bases: Bases) -> None:
+        self._levels, self._bases = class_levels, bases
+        self._rarity = -_RATE_WEIGHT * np.log(shares, dtype=np.float32)
+        self._first = np.searchsorted(turns, np.arange(MIRRORINGS * len(bases.matrices) + 1))  # of each turn
+
+    def classify(self, tokens: np.ndarray, floor: float, shifts: np.ndarray = NO_SHIFTS) -> np.ndarray:
+        """The likeliest class of each (n, 768) token. Differences below the variance `floor` hardly count."""
+        chunks = (tokens[start : start + _TOKENS_AT_ONCE] for start in range(0, len(tokens), _TOKENS_AT_ONCE))
+        return np.concatenate([self._classify(chunk, floor, shifts) for chunk in chunks])
+
+    def _classify(self, tokens: np.ndarray, floor: float, shifts: np.ndarray) -> np.ndarray:
+        padded, first = levels.VARIANCE + floor, self._first
+        best = partial(self._best, shifts, (1 / padded).astype(np.float32), floor / padded + np.log(padded))
+        plain_cost, classes = best(np.square(tokens), slice(first[0]))
+        if first[0] == len(self._levels):
+            return classes
+
+        busy = np.flatnonzero(np.square(tokens[:, 1:AREA]).sum(1) > _BUSY * floor)
+        turns = self._bases.shortlist(tokens[busy, :AREA], floor)
+        bases, mirrorings = np.divmod(turns, MIRRORINGS)
+        cost, found = np.empty(turns.shape, np.float32), first[turns]
+        for basis in np.unique(bases).tolist():
+            tried = np.nonzero(bases == basis)
+            mirrored = tokens[busy[tried[0]]].reshape(-1, 3, AREA) * SIGNS[mirrorings[tried]]
+            turned = (mirrored.reshape(-1, AREA) @ self._bases.matrices[basis].T).reshape(-1, COEFFICIENTS)
+            span = slice(first[MIRRORINGS * basis], first[MIRRORINGS * basis + 1])
+            cost[tried], offsets = best(np.square(turned, out=turned), span)
+            found[tried] += offsets
+        better = cost.min(1) < plain_cost[busy]
+        classes[busy[better]] = found[better, cost[better].argmin(1)]
+        return classes
+
+    def _best(
+        self, shifts: np.ndarray, weight_of: np.ndarray, cost_of: np.ndarray, energy: np.ndarray, span: slice
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each token's least cost among a span of classes, and its place in the span."""
+        weights, offsets = _weigh(self._levels[span], shifts, weight_of, cost_of)
+        weights[:, DC] = 0
+        cost = energy @ weights.T
+        cost += offsets + self._rarity[span]
+        places = cost.argmin(1)
+        return cost[np.arange(len(cost)), places], places
+
+
+@numba.njit(cache=True, nogil=True)
+def _weigh(
+    class_levels: np.ndarray, shifts: np.ndarray, weight_of: np.ndarray, cost_of: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Look up each shifted level: a weight for each coefficient, and a summed cost for each class."""
+    weights, costs = np.empty(class_levels.shape, np.float32), np.zeros(len(class_levels), np.float32)
+    for row in range(len(class_levels)):
+        cost = 0.0
+        for index in range(len(shifts)):
+            level = np.uint8(min(max(class_levels[row, index] + shifts[index], 0), 255))
+            weights[row, index] = weight_of[level]
+            cost += cost_of[level]
+        costs[row] = cost
+    return weights, costs
