@@ -4,6 +4,7 @@ import os
 import signal
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from itertools import chain
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from topolink.models import Model
 from . import pictures, plots, published, tables
 from .journal import Journal
 from .studies import STUDIES, Grid
-from .trial import Row, Trial
+from .trial import Row, Trial, batches, run_batch
 
 _MOST_JOBS, _TRIALS_PER_JOB = 8, 200  # by default: each process holds its own pictures, and is slow to start
 
@@ -78,11 +79,11 @@ def _conditions(trial: Trial) -> Row:
 
 def _run_all(trials: Sequence[Trial], jobs: int) -> Iterator[Row]:
     if jobs == 1:
-        yield from map(Trial.run, trials)
+        yield from chain.from_iterable(map(run_batch, batches(trials)))
         return
     os.environ["OMP_NUM_THREADS"] = "1"  # workers read it as they load their libraries
     pool = ProcessPoolExecutor(jobs, get_context("spawn"), signal.signal, (signal.SIGINT, signal.SIG_IGN))
     try:
-        yield from pool.map(Trial.run, trials, chunksize=1 + len(trials) // 1000)
+        yield from chain.from_iterable(pool.map(run_batch, batches(trials)))
     finally:
         pool.shutdown(cancel_futures=True)

@@ -1,7 +1,9 @@
 """One transfer of a study, and its row of results."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +23,7 @@ from .pictures import Picture
 Row = dict[str, Any]
 
 _GREY = 128
+_THUMBNAILS_AT_ONCE = 16
 _SNR_STEPS = (0, -1, 1, -0.5, 0.5)
 
 
@@ -52,11 +55,9 @@ class Trial:
         seed = self.picture.seed + self.repeat
         return Weather(self.arm.snr_db + self.arm.snr_spread_db * _SNR_STEPS[seed % len(_SNR_STEPS)], seed)
 
-    def run(self) -> Row:
-        return self.run_on(models.load(self.model).or_usual(self.arm.settings.model_kind))
-
-    def run_on(self, model: models.Model) -> Row:
-        """A transfer that is refused stays in the mean, as the grey picture of one that fails."""
+    def run(self, model: models.Model | None = None) -> tuple[Row, np.ndarray]:
+        """The row, and the original above the picture. One that is refused is grey, and stays in the mean."""
+        model = model or models.load(self.model).or_usual(self.arm.settings.model_kind)
         settings, original = self.arm.settings, self.picture.load(self.arm.kind)
         model.or_usual("default").once(link.warm_up)
         kit = Kit.of(settings, model, original)
@@ -71,13 +72,32 @@ class Trial:
             received, rounds, refusal = np.full_like(original, _GREY), [], str(error)
         seconds = time.perf_counter() - started - (audit.own_s if audit else 0)
         row = _outcome(original, received, rounds) | {"seconds": seconds, "refusal": refusal}
-        if audit:
-            return row | audit.columns()
-        from . import similarity
+        return row | (audit.columns() if audit else {}), np.stack([original, received])
 
-        return row | dict(
-            zip(("ms_ssim", "ms_ssim_setting"), similarity.measure(original, received), strict=True)
-        )
+
+def batches(trials: Sequence[Trial]) -> list[Sequence[Trial]]:
+    """Thumbnails go together, since they are far cheaper to score so. Other pictures go alone."""
+    size = _THUMBNAILS_AT_ONCE if all(isinstance(each.picture.source, np.ndarray) for each in trials) else 1
+    return [trials[start : start + size] for start in range(0, len(trials), size)]
+
+
+def run_batch(trials: Sequence[Trial], model: models.Model | None = None) -> list[Row]:
+    """The rows of the trials; those without a detector have their MS-SSIM."""
+    done = [trial.run(model) for trial in trials]
+    unjudged = [each for each, trial in zip(done, trials, strict=True) if not trial.arm.settings.detector]
+    for _, alike in groupby(unjudged, lambda each: each[1].shape):
+        from . import similarity  # the detector study does not wait for PyTorch
+
+        rows, pairs = zip(*alike, strict=True)
+        values, setting = similarity.measure(*np.stack(pairs, 1))
+        for row, value in zip(rows, values, strict=True):
+            row |= {"ms_ssim": value, "ms_ssim_setting": setting}
+    return [row for row, _ in done]
+
+
+def run_arm(arm: Arm, pictures: Sequence[Picture], model: models.Model) -> list[Row]:
+    trials = [Trial(arm, picture, 0, model.folder) for picture in pictures]
+    return [row for batch in batches(trials) for row in run_batch(batch, model)]
 
 
 def _outcome(original: np.ndarray, received: np.ndarray, rounds: list[Round]) -> Row:

@@ -6,13 +6,12 @@ from pathlib import Path
 
 from evaluation.link import tables
 from evaluation.link.pictures import Picture
-from evaluation.link.trial import Arm, Row, Trial
+from evaluation.link.trial import Arm, Row, run_arm
 from topolink.settings import CHANNELS, split_options
-from trainer.paper.export import open_run
+from trainer.paper.export import SNRS_DB, open_run
 from trainer.paper.run import Recipe, train_run
 from trainer.paper.systems import FULL, SYSTEMS, Design
 
-SNRS_DB = (1.0, 4.0, 7.0, 10.0, 13.0)
 RATIO_SNRS_DB = {channel: 10.0 if channel == "awgn" else 3.0 for channel in CHANNELS}
 
 
@@ -38,6 +37,6 @@ def measure(recipe: Recipe, folder: Path, pictures: Sequence[Picture]) -> Iterat
         settings, _ = split_options(
             snr_db, codec="paper", ratio=design.preset.ratio, channel=channel, rounds=copies
         )
-        rows = [Trial(Arm(settings, snr_db), picture, 0, run).run_on(model) for picture in pictures]
+        rows = run_arm(Arm(settings, snr_db), pictures, model)
         conditions = {"channel": channel, "snr_db": snr_db, "transmissions": copies, "training_steps": steps}
         yield about | conditions | tables.means(rows)

@@ -8,15 +8,13 @@ from scipy.stats import spearmanr
 
 from evaluation.link import tables
 from evaluation.link.pictures import Picture
-from evaluation.link.trial import Arm, Row, Trial
+from evaluation.link.trial import Arm, Row, run_arm
 from topolink.codecs.paper.codec import PaperCodec
 from topolink.codecs.paper.tiles import Tiling
 from topolink.harq import similarity
 from topolink.models import Model
 from topolink.settings import PAPER_DETECTORS, split_options
-from trainer.paper.export import judged
-
-from .arms import SNRS_DB
+from trainer.paper.export import SNRS_DB, judged
 
 _SNR_DB = 10.0
 _AT_ONCE = 100
@@ -45,7 +43,7 @@ def table_four(model: Model, pictures: Sequence[Picture], timed: Sequence[Pictur
     target_db = round(float(np.quantile(similarity.calibration(codec)["psnr_db"], 0.7)))
     for name in PAPER_DETECTORS:
         settings, _ = split_options(_SNR_DB, codec="paper", target_psnr=target_db, detector=name)
-        rows = [Trial(Arm(settings, _SNR_DB), picture, 0, model.folder).run_on(model) for picture in pictures]
+        rows = run_arm(Arm(settings, _SNR_DB), pictures, model)
         about = {"detector": name, "target_psnr": target_db}
         row = about | tables.means([about | row for row in rows])
         if name in similarity.MEASURES:

@@ -31,7 +31,7 @@ def table(folder):
 @pytest.fixture
 def trials_run(monkeypatch):
     seen, run = [], Trial.run
-    monkeypatch.setattr(Trial, "run", lambda trial: seen.append(trial) or run(trial))
+    monkeypatch.setattr(Trial, "run", lambda trial, model: seen.append(trial) or run(trial, model))
     return seen
 
 
@@ -116,10 +116,11 @@ def test_false_acks_are_counted_among_acks():
 @pytest.mark.parametrize(("side", "setting"), [(1, "4 scales"), (32, "4 scales"), (161, "5 scales")])
 def test_ms_ssim_names_its_setting(side, setting):
     image = sample("shapes", 161, 161)[:side, :side]
-    value, label = similarity.measure(image, image)
+    (value, halved), label = similarity.measure(np.stack([image, image]), np.stack([image, image // 2]))
     assert value == pytest.approx(1)
     assert label.startswith(setting)
-    assert similarity.measure(image, image // 2)[0] < 0.99
+    assert halved < 0.99
+    assert similarity.measure(image[None], image[None] // 2)[0] == pytest.approx([halved], abs=1e-5)
 
 
 def test_published_curves_are_drawn_for_kodak_alone(shared):

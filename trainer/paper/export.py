@@ -22,7 +22,7 @@ from .data import Crops
 from .run import TOPOLOGY, Recipe
 from .systems import FULL, Design
 
-_CALIBRATION_SNRS_DB = (1, 4, 7, 10, 13)
+SNRS_DB = (1.0, 4.0, 7.0, 10.0, 13.0)  # of the paper's figures
 
 
 class Unexported(models.Model):
@@ -91,7 +91,7 @@ def _thresholds(model: models.Model, recipe: Recipe) -> dict[str, bytes]:
     if recipe.design.system != FULL:
         return {}
     tiles, rng = Crops.of(recipe.data, recipe.design.preset.crop).held_out, np.random.default_rng(0)
-    scores = judged(PaperCodec(model), tiles, np.resize(_CALIBRATION_SNRS_DB, len(tiles)), rng)
+    scores = judged(PaperCodec(model), tiles, np.resize(SNRS_DB, len(tiles)), rng)
     return {f"{thresholds.TABLES}.safetensors": save(thresholds.fit(scores))}
 
 
