@@ -46,10 +46,12 @@ class ChannelService:
 
 
 def start(host: str, port: int, receiver: str) -> server.Service:
+    servicer = ChannelService(receiver)
     return server.start(
         "ChannelService",
         channel_pb2_grpc.add_ChannelServiceServicer_to_server,
-        ChannelService(receiver),
+        servicer,
         host,
         port,
+        servicer.seats,
     )
