@@ -8,8 +8,7 @@ from pathlib import Path
 def check_output(output: Path, source: Path | None) -> None:
     if not output.parent.is_dir():
         raise FileNotFoundError(f"cannot write {output}: the folder {output.parent} does not exist")
-    if source and output.exists() and source.exists() and output.samefile(source):
-        raise ValueError(f"cannot write {output}: it is the input")
+    _spare_inputs([output], [source] if source else [])
 
 
 def places_in(folder: Path, names: dict[Path, Path]) -> dict[Path, Path]:
@@ -25,11 +24,15 @@ def places_in(folder: Path, names: dict[Path, Path]) -> dict[Path, Path]:
     for spelling, count in Counter(str(place).casefold() for place in places.values()).items():
         if count > 1:
             raise ValueError(f"{count} inputs would be saved as {spelling}: send their common folder instead")
-    inputs = set(_identities(list(names)))
-    for identity, place in _identities(list(places.values())).items():
-        if identity in inputs:
-            raise ValueError(f"cannot write {place}: it is an input")
+    _spare_inputs(list(places.values()), list(names))
     return places
+
+
+def _spare_inputs(outputs: Sequence[Path], sources: Sequence[Path]) -> None:
+    inputs = _identities(sources)
+    for identity, output in _identities(outputs).items():
+        if identity in inputs:
+            raise ValueError(f"cannot write {output}: it is {'the' if len(sources) == 1 else 'an'} input")
 
 
 def _identities(paths: Sequence[Path]) -> dict[tuple[int, int], Path]:

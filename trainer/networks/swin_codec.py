@@ -9,6 +9,8 @@ from itertools import pairwise
 from torch import Tensor, nn
 from torch.nn import functional
 
+from topolink.codecs.paper import symbols
+
 from .swin import SwinBlock, swin_stage
 
 _HEAD_WIDTH = 32
@@ -30,7 +32,7 @@ class Preset:
 
     @property
     def ratio(self) -> float:
-        return self.code_width / (6 * self.stride**2)
+        return symbols.ratio(self.code_width, self.stride)
 
     def stage(self, index: int) -> nn.Module:
         width = self.widths[index]

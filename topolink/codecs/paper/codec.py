@@ -34,7 +34,7 @@ class Specification:
 
     @property
     def ratio(self) -> float:
-        return self.code_width / (6 * self.stride**2)
+        return symbols.ratio(self.code_width, self.stride)
 
 
 class PaperCodec:

@@ -3,6 +3,11 @@
 from typing import Any
 
 
+def ratio(code_width: int, stride: int) -> float:
+    """Complex symbols for each colour value, if a token of `stride` pixels a side has so many reals."""
+    return code_width / (6 * stride**2)
+
+
 def normalise(code: Any) -> Any:
     """Scale each (h, w, C) code of a batch to a mean square of 1: equation 2 of the paper."""
     return code / ((code * code).mean((1, 2, 3))[:, None, None, None] + 1e-12) ** 0.5
