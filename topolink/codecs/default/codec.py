@@ -147,8 +147,9 @@ class DefaultDecoder:
                 tile.tokens(error),
             )
 
-        modelled_mse, correction = float(error.mean()), by_tiles(propose, value.shape)
-        correction *= np.sqrt(error, out=error)
+        modelled_mse, proposed = float(error.mean()), by_tiles(propose, value.shape)
+        correction = np.sqrt(error, out=error)
+        correction *= proposed
         return linear, correction, modelled_mse
 
     def _estimate(self, stretches: Sequence[Stretch]) -> tuple[np.ndarray, np.ndarray]:

@@ -40,7 +40,7 @@ def by_tiles(propose: Callable[[Tile], np.ndarray], shape: tuple[int, ...]) -> n
     _, rows, columns, _ = shape
     if rows * columns <= _MOST_TOKENS:
         return propose(Tile())
-    whole = np.empty(shape, np.float32)
+    whole = np.empty(shape, np.float16)  # proposals are near 1, and need no more
     for axes in product(_spans(rows), _spans(columns)):
         seen, kept, placed = zip(*axes, strict=True)
         whole[:, *placed] = transform.scatter_dc(propose(Tile(seen)))[:, *kept]
