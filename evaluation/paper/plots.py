@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from evaluation.figures import save
 from evaluation.link.tables import grouped
 from evaluation.link.trial import Row
-from topolink.settings import CHANNELS
+from topolink.settings import CHANNELS, format_ratio
 from topolink.tda import least_correlated
 from trainer.paper.systems import SYSTEMS
 
@@ -42,9 +42,8 @@ def curves(rows: Sequence[Row], usual_ratio: float, across: str, path: Path) -> 
                 + ", 476 features" * (features == 476)
                 + f", {copies} transmissions" * (copies > 1),
             )
-        axes.set(
-            title=f"{channel}, {_ACROSS[held]} {value:.3g}", xlabel=_ACROSS[across], ylabel=_MEASURES[measure]
-        )
+        where = f"ratio {format_ratio(value)}" if held == "ratio" else f"{value:g} dB"
+        axes.set(title=f"{channel}, {where}", xlabel=_ACROSS[across], ylabel=_MEASURES[measure])
         axes.grid(alpha=0.3)
     figure.legend(
         *figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=5, frameon=False
