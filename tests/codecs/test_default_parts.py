@@ -48,6 +48,13 @@ def test_a_plan_holds_every_pixel_whichever_outline_fits(planner, height, width,
     assert np.array_equal(transform.to_images(planes, plan.base.means, height, width), images)
 
 
+@given(sides, sides, st.sampled_from(["landscape", "text"]), st.integers(-5, 25), st.integers(1, 200))
+def test_a_plan_that_does_not_fit_is_the_shortest(planner, height, width, name, snr_db, symbols):
+    images, outlook = sample(name, 72, 72)[None, :height, :width], Outlook(snr_db)
+    bits, shortest = (planner.plan(images, outlook, Aim(each)).bits for each in (symbols, 1))
+    assert outlook.symbols_for(len(bits)) < symbols or bits == shortest
+
+
 def test_a_fine_step_pays_on_a_good_channel_and_is_read_back(monkeypatch):
     image = sample(height=128, width=192) // 2 + sample("text", 128, 192) // 2
     fine = topolink.send(image, ratio="1/16", snr_db=22, seed=0).psnr_db

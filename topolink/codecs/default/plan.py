@@ -5,7 +5,7 @@ The bits are one range-coded message: mean colour, outline, quantiser steps, ske
 
 import math
 from collections.abc import Mapping
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, dataclass, field, replace
 from functools import cache
 
 import numpy as np
@@ -87,7 +87,10 @@ class Planner:
                 if outlook.symbols_for(len(plan.bits)) <= (_most_digital(outlook, aim) + aim.symbols) / 2:
                     return plan
             plan.base.turns.apply(coefficients, back=True)
-        return plan
+        if outlook.symbols_for(len(plan.bits)) < aim.symbols:
+            return plan
+        bare = replace(outline, spectrum=0 * outline.spectrum)  # the same for every aim
+        return self._finish(self._header(means, bare), coefficients, means, bare, Steps())
 
     def read(self, bits: bytes, height: int, width: int) -> Base:
         """The receiver's side of `plan`, for one image."""
