@@ -3,6 +3,7 @@ import io
 import numpy as np
 import pytest
 from PIL import Image
+from pillow_heif import register_heif_opener
 
 from topolink import images
 from topolink.samples import sample
@@ -25,6 +26,27 @@ def test_exif_orientation_is_applied():
 def test_16_bit_grey_is_scaled():
     grey = IMAGE[..., 0]
     assert np.array_equal(images.load(saved(Image.fromarray(grey.astype(np.uint16) * 257)))[..., 1], grey)
+
+
+def coded(colour, primaries, transfer):
+    register_heif_opener()
+    options = {"color_primaries": primaries, "transfer_characteristics": transfer, "quality": -1}
+    return saved(Image.new("RGB", (64, 64), colour), "HEIF", **options)
+
+
+@pytest.mark.parametrize(
+    ("colour", "primaries", "transfer", "shown"),
+    [
+        ((234, 51, 35), 1, 13, (234, 51, 35)),
+        ((234, 51, 35), 12, 13, (255, 0, 0)),  # sRGB's red, in Display P3
+        ((192,) * 3, 9, 16, (255,) * 3),  # 1,000 nits in PQ
+        ((148,) * 3, 9, 16, (191,) * 3),  # paper white: 58% of PQ, and 75% of HLG
+        ((191,) * 3, 9, 18, (191,) * 3),
+        ((0,) * 3, 9, 18, (0,) * 3),
+    ],
+)
+def test_code_points_give_the_colours_of_a_file_without_a_profile(colour, primaries, transfer, shown):
+    assert images.load(coded(colour, primaries, transfer))[0, 0].tolist() == pytest.approx(shown, abs=4)
 
 
 def test_transparency_lies_over_white():
@@ -59,3 +81,10 @@ def test_real_files_of_every_format_load(shared):
 def test_the_eight_orientations_show_the_same_photo(shared):
     first, *others = map(images.load, sorted((shared / "data/formats/exif-orientation").iterdir()))
     assert [abs(first.astype(int) - other).mean() < 4 for other in others] == [True] * 7
+
+
+def test_an_hdr_avif_has_its_shadows_and_highlights(shared):
+    dark, bright = np.quantile(
+        images.load(shared / "data/formats/libavif/seine_hdr_rec2020.avif"), [0.02, 0.98]
+    )
+    assert bright - dark > 150

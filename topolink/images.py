@@ -3,11 +3,13 @@
 import io
 import os
 import warnings
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageCms, ImageOps
+from PIL import Image, ImageOps
 
+from . import colours
 from .files import write_whole
 from .limits import MAX_PIXELS, check_image_size
 
@@ -48,12 +50,14 @@ def load(source: ImageLike) -> np.ndarray:
 
     register_heif_opener()
     name = "the image" if isinstance(source, bytes) else str(source)
+    file = io.BytesIO(source) if isinstance(source, bytes) else Path(source)
     try:
         with warnings.catch_warnings(action="ignore"):
-            opened = Image.open(io.BytesIO(source) if isinstance(source, bytes) else source, formats=_FORMATS)
+            opened = Image.open(file, formats=_FORMATS)
         with opened:
             check_image_size(opened.height, opened.width)
-            return _flatten(ImageOps.exif_transpose(opened))
+            points = _code_points(file) if opened.format in ("AVIF", "HEIF") else None
+            return _flatten(ImageOps.exif_transpose(opened), points)
     except Image.UnidentifiedImageError:
         raise ValueError(f"{name} is not an image in a known format") from None
     except Image.DecompressionBombError:
@@ -109,7 +113,17 @@ def _from_array(array: np.ndarray) -> np.ndarray:
     return _flatten(Image.fromarray(array[..., 0] if array.shape[2:] == (1,) else array))
 
 
-def _flatten(image: Image.Image) -> np.ndarray:
+def _code_points(file: Path | io.BytesIO) -> tuple[int, int] | None:
+    """Pillow does not report them, but libheif reads them from either container."""
+    from pillow_heif import open_heif
+
+    with suppress(ValueError, RuntimeError, KeyError):  # it has none that libheif can find
+        found = open_heif(file).info["nclx_profile"]
+        return found["color_primaries"], found["transfer_characteristics"]
+    return None
+
+
+def _flatten(image: Image.Image, code_points: tuple[int, int] | None = None) -> np.ndarray:
     profile = image.info.get("icc_profile")
     if image.mode.startswith("I"):  # Pillow would clip 16-bit grey, not scale it
         deep = np.asarray(image)
@@ -118,20 +132,10 @@ def _flatten(image: Image.Image) -> np.ndarray:
     alpha = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None
     image = image.convert({"CMYK": "CMYK", "L": "L", "LA": "L", "1": "L"}.get(image.mode, "RGB"))
     if profile:
-        image = _to_srgb(image, profile)
+        image = colours.by_profile(image, profile)
+    elif code_points:
+        image = colours.by_code_points(image, *code_points)
     image = image.convert("RGB")
     if alpha is not None:
         image = Image.composite(image, Image.new("RGB", image.size, "white"), alpha)
     return np.array(image)
-
-
-def _to_srgb(image: Image.Image, profile: bytes) -> Image.Image:
-    try:
-        return (
-            ImageCms.profileToProfile(
-                image, io.BytesIO(profile), ImageCms.createProfile("sRGB"), outputMode="RGB"
-            )
-            or image
-        )
-    except ImageCms.PyCMSError:  # viewers ignore a profile that is damaged or does not fit the pixels
-        return image
