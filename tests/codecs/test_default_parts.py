@@ -7,8 +7,8 @@ import topolink
 from topolink import models, quality
 from topolink.codecs.default import levels, tiling, transform
 from topolink.codecs.default.codec import DefaultCodec
-from topolink.codecs.default.plan import Aim
 from topolink.codecs.default.schedule import Schedule
+from topolink.codecs.default.split import Aim
 from topolink.radio.outlook import Outlook
 from topolink.samples import sample
 
@@ -58,7 +58,7 @@ def test_a_plan_that_does_not_fit_is_the_shortest(planner, height, width, name, 
 def test_a_fine_step_pays_on_a_good_channel_and_is_read_back(monkeypatch):
     image = sample(height=128, width=192) // 2 + sample("text", 128, 192) // 2
     fine = topolink.send(image, ratio="1/16", snr_db=22, seed=0).psnr_db
-    monkeypatch.setattr("topolink.codecs.default.plan._FINE_FROM_DB", 100)
+    monkeypatch.setattr("topolink.codecs.default.split._FINE_FROM_DB", 100)
     assert fine > topolink.send(image, ratio="1/16", snr_db=22, seed=0).psnr_db + 0.2
 
 
@@ -124,5 +124,6 @@ def test_tiles_of_a_large_picture_cost_nothing_and_join_without_seams(monkeypatc
 
 def test_a_crop_of_the_coefficients_is_that_part_of_the_picture():
     planes, _ = transform.to_planes(sample(height=96, width=128)[None])
-    part = transform.synthesise(transform.crop(transform.analyse(planes), slice(1, 5), slice(3, 20)))
-    assert np.allclose(part[..., 4:-4, 4:], planes[..., 20:76, 52:], atol=0.01)
+    coefficients, tile = transform.analyse(planes), tiling.Tile((slice(1, 5), slice(3, 20)))
+    part = transform.synthesise(tile.picture(coefficients, np.full_like(coefficients, 2)))
+    assert np.allclose(part[..., 4:-4, 4:], 2 * planes[..., 20:76, 52:], atol=0.02)

@@ -9,8 +9,9 @@ from torch import Tensor
 
 from topolink.codecs.default import levels, refine
 from topolink.codecs.default.bases import Turns
-from topolink.codecs.default.plan import Aim, Planner
+from topolink.codecs.default.plan import Planner
 from topolink.codecs.default.schedule import Schedule
+from topolink.codecs.default.split import Aim
 from topolink.radio.outlook import Outlook
 
 

@@ -93,7 +93,7 @@ def _likeness(tables: Tables, size: int, rng: np.random.Generator) -> torch.Tens
     energy = []
     for _ in range(32):
         drawn = turns.apply(deviation * rng.standard_normal(transform.COEFFICIENTS, np.float32), back=True)
-        luma = transform.synthesise(drawn)[:, 0].reshape(len(drawn), -1)
+        luma = transform.synthesise(drawn.copy())[:, 0].reshape(len(drawn), -1)
         energy.append(np.square(np.c_[drawn[:, 0, 0], luma, luma]))
     looks = torch.from_numpy(np.log(np.mean(energy, 0) + 10))
     left, strength, _ = torch.linalg.svd(looks - looks.mean(0), full_matrices=False)

@@ -40,6 +40,14 @@ class Bases:
         leading = self.matrices[np.arange(len(order))[:, None], order[:, :_LEADING]].reshape(-1, AREA)
         self._leading = np.stack([leading.take(part, 1) for part in _BY_PARITY])
 
+    def turn(self, tokens: Any, basis: int, mirrorings: np.ndarray, xp: Any = np, back: bool = False) -> Any:
+        """(n, 3, AREA) tokens, each mirrored and then turned by one basis; or the way `back`."""
+        matrix = xp.asarray(self.matrices[basis], device=tokens.device)
+        signs = xp.asarray(SIGNS[mirrorings], device=tokens.device)
+        if back:
+            return (tokens.reshape(-1, AREA) @ matrix).reshape(tokens.shape) * signs
+        return ((tokens * signs).reshape(-1, AREA) @ matrix.T).reshape(tokens.shape)
+
     def rough_misfit(self, luma: np.ndarray, floor: float) -> np.ndarray:
         """(n, AREA) -> (turns, SCALES, n): twice the nats of each token under each turn and scale."""
         padded = SCALES[:, None] * self._variances[:, None] + np.float32(floor)
@@ -84,25 +92,23 @@ class Turns:
 
     def apply(self, coefficients: Any, xp: Any = np, back: bool = False) -> Any:
         """Turn contiguous DCT coefficients in place, or turn them `back`."""
-        tokens, device = coefficients.reshape(-1, 3, AREA), coefficients.device
-        matrices = xp.asarray(self.bases.matrices, device=device)
+        tokens = coefficients.reshape(-1, 3, AREA)
         for where, mirrorings, runs in self._batches:
-            signs = xp.asarray(SIGNS[mirrorings], device=device)
-            rows = (tokens[where] if back else tokens[where] * signs).reshape(-1, AREA)
-            turned = [rows[run] @ (matrices[basis] if back else matrices[basis].T) for basis, run in runs]
-            result = xp.concatenate(turned).reshape(-1, 3, AREA)
-            tokens[where] = result * signs if back else result
+            batch = tokens[where]
+            tokens[where] = xp.concatenate(
+                [self.bases.turn(batch[run], basis, mirrorings[run], xp, back) for basis, run in runs]
+            )
         return tokens.reshape(coefficients.shape)
 
     @cached_property
     def _batches(self) -> list[tuple[np.ndarray, np.ndarray, list[tuple[int, slice]]]]:
-        """Turned tokens in order of basis: their positions, their mirrorings, and each basis's rows."""
+        """Turned tokens in order of basis: their positions, their mirrorings, and each basis's run."""
         flat, batches = self.of_token.ravel(), []
         order = np.argsort(flat, kind="stable")[np.count_nonzero(flat == NO_TURN) :]
         for start in range(0, len(order), _TURNED_AT_ONCE):
             where = order[start : start + _TURNED_AT_ONCE]
             basis, mirrorings = np.divmod(flat[where], MIRRORINGS)
             used, first = np.unique(basis, return_index=True)
-            edges = (3 * np.append(first, len(where))).tolist()
+            edges = [*first.tolist(), len(where)]
             batches.append((where, mirrorings, list(zip(used.tolist(), map(slice, edges, edges[1:])))))  # noqa: B905
         return batches

@@ -13,8 +13,9 @@ from topolink.models import Model
 from topolink.radio.outlook import Outlook
 
 from . import levels, refine, transform
-from .plan import Aim, Planner
+from .plan import Planner
 from .schedule import Assignment, Schedule
+from .split import Aim
 from .tiling import Tile, by_tiles
 
 GAINS_FILE = "gains.json"
@@ -80,20 +81,18 @@ class DefaultEncoder:
     def _shaping(self, network: refine.Network, sent: Assignment, snr_db: int) -> np.ndarray:
         """What the network adds to each value that is sent."""
         residual, base = self._plan.residual, self._plan.base
-        error, lost = levels.variances(base.levels), residual.copy()
-        before = error.ravel()[sent.where]
+        before = levels.variances(base.levels.ravel()[sent.where])
         after = refine.remaining(before, np.square(sent.amplitude) * levels.linear_snr(snr_db))
-        error.ravel()[sent.where] = after
-        lost.ravel()[sent.where] *= after / before
+        lost = np.ones_like(residual)  # the share of each coefficient, and of its variance
+        lost.ravel()[sent.where] = after / before
 
         def propose(tile: Tile) -> np.ndarray:
-            turns = tile.turns(base.turns)
+            turns, variance = tile.turns(base.turns), levels.variances(tile.tokens(base.levels))
             pictures = refine.foresight(
-                turns, tile.picture(base.skeleton) + tile.picture(residual), tile.picture(lost)
+                turns, tile.picture(base.skeleton) + tile.picture(residual), tile.picture(residual, lost)
             )
-            variance = levels.variances(tile.tokens(base.levels))
             return refine.proposal(
-                network, turns, pictures, tile.tokens(residual), variance, tile.tokens(error)
+                network, turns, pictures, tile.tokens(residual), variance, variance * tile.tokens(lost)
             )
 
         return np.sqrt(after) * by_tiles(propose, residual.shape).ravel()[sent.where]

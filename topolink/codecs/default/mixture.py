@@ -6,7 +6,7 @@ import numba
 import numpy as np
 
 from . import levels
-from .bases import AREA, MIRRORINGS, SIGNS, Bases
+from .bases import AREA, MIRRORINGS, Bases
 from .transform import COEFFICIENTS, DC
 
 NO_SHIFTS = np.zeros(COEFFICIENTS, int)
@@ -41,8 +41,8 @@ class Mixture:
         cost, found = np.empty(turns.shape, np.float32), first[turns]
         for basis in np.unique(bases).tolist():
             tried = np.nonzero(bases == basis)
-            mirrored = tokens[busy[tried[0]]].reshape(-1, 3, AREA) * SIGNS[mirrorings[tried]]
-            turned = (mirrored.reshape(-1, AREA) @ self._bases.matrices[basis].T).reshape(-1, COEFFICIENTS)
+            plain = tokens[busy[tried[0]]].reshape(-1, 3, AREA)
+            turned = self._bases.turn(plain, basis, mirrorings[tried]).reshape(-1, COEFFICIENTS)
             span = slice(first[MIRRORINGS * basis], first[MIRRORINGS * basis + 1])
             cost[tried], offsets = best(np.square(turned, out=turned), span)
             found[tried] += offsets

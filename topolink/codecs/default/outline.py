@@ -4,7 +4,7 @@ Each token takes one class from a tier of 1 to about 2,000 classes. A context ne
 class's variances from its neighbours, and a spectrum shifts each frequency band for the whole image.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import pairwise
@@ -25,6 +25,7 @@ _OCTAVE = np.repeat([0, 1, 2, 3], [1, 2, 4, 9])
 BAND = (16 * np.arange(3)[:, None, None] + 4 * _OCTAVE[:, None] + _OCTAVE).ravel()
 _SHIFTS = np.arange(-63, 64)
 _SHIFT_ODDS = np.where(_SHIFTS == 0, 0.3, 1 / (4.0 + abs(_SHIFTS)) / (4.0 + abs(_SHIFTS)))
+_CODED_AT_ONCE = 128  # tokens
 _FORMAT_1 = {  # what the tables of format 1 leave unsaid
     "tiers": (_SIZES := np.array([1, 6, 32, 192, 1024])),
     "class_turns": np.full(_SIZES.sum(), NO_TURN),
@@ -122,10 +123,14 @@ class Prior:
             coder.encode(
                 (outline.spectrum - _SHIFTS[0]).astype(np.int32), Categorical(_SHIFT_ODDS, perfect=False)
             )
-        first = self.span(outline.tier).start
-        for front, odds in self._wavefronts(outline.tier, outline.classes):
-            symbols = (outline.classes[front] - first).ravel().astype(np.int32)
-            coder.encode(symbols, Categorical(perfect=False), odds)
+        if not (fronts := self._wavefronts(outline.tier, outline.classes.shape)):
+            return
+        order = np.concatenate(fronts, axis=1)
+        for places in np.array_split(order, order.shape[1] // _CODED_AT_ONCE + 1, axis=1):
+            symbols = (outline.classes[*places] - self.span(outline.tier).start).astype(np.int32)
+            coder.encode(
+                symbols, Categorical(perfect=False), self._odds(outline.tier, outline.classes, places)
+            )
 
     def read(self, coder: RangeDecoder, shape: tuple[int, int, int]) -> Outline:
         tier, shifted = divmod(coder.decode(Uniform(2 * TIERS)), 2)
@@ -134,25 +139,30 @@ class Prior:
             spectrum = _SHIFTS[coder.decode(Categorical(_SHIFT_ODDS, perfect=False), BANDS)]
         first = self.span(tier).start
         classes = np.full(shape, first)
-        for front, odds in self._wavefronts(tier, classes):
-            classes[front] = first + coder.decode(Categorical(perfect=False), odds).reshape(shape[0], -1)
+        for places in self._wavefronts(tier, shape):
+            classes[*places] = first + coder.decode(
+                Categorical(perfect=False), self._odds(tier, classes, places)
+            )
         return Outline(tier, classes, spectrum)
 
-    def _wavefronts(self, tier: int, classes: np.ndarray) -> Iterator[tuple[tuple, np.ndarray]]:
-        """Each anti-diagonal with its classes' odds; reads only the diagonals before it."""
-        span = self.span(tier)
-        if span.stop - span.start == 1:
-            return
-        _, rows, columns = classes.shape
+    def _wavefronts(self, tier: int, shape: tuple[int, ...]) -> list[np.ndarray]:
+        """The (3, tokens) places of each anti-diagonal, whose odds depend only on those before it."""
+        if self.span(tier).stop - self.span(tier).start == 1:
+            return []
+        places = np.indices(shape).reshape(3, -1)
+        diagonal = places[1] + places[2]
+        return np.split(
+            places[:, diagonal.argsort(kind="stable")], np.bincount(diagonal).cumsum()[:-1], axis=1
+        )
+
+    def _odds(self, tier: int, classes: np.ndarray, places: np.ndarray) -> np.ndarray:
+        """(tokens, classes of the tier), from the neighbours that come before each place."""
+        image, y, x = places[..., None]
         dy, dx = np.array(BEFORE).T
-        for diagonal in range(rows + columns - 1):
-            y = np.arange(max(0, diagonal - columns + 1), min(rows, diagonal + 1))
-            x = diagonal - y
-            near_y, near_x = y[:, None] + dy, x[:, None] + dx
-            known = np.where((near_y < 0) | (near_x < 0), self.outside(tier), classes[:, near_y, near_x])
-            scores = self._succession(known, span)
-            scores += 100 - scores.max(1, keepdims=True)
-            yield (slice(None), y, x), levels.VARIANCE.take(scores, mode="clip")
+        known = np.where((y + dy < 0) | (x + dx < 0), self.outside(tier), classes[image, y + dy, x + dx])
+        scores = self._succession(known, self.span(tier))
+        scores += 100 - scores.max(1, keepdims=True)
+        return levels.VARIANCE.take(scores, mode="clip")
 
 
 @numba.njit(cache=True, nogil=True)

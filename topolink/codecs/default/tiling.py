@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
 from itertools import product
 
 import numpy as np
 
 from . import transform
 from .bases import Turns
-from .transform import TOKEN
+from .transform import DC, TOKEN
 
 _MOST_TOKENS = 64 * 64  # of an image that is not tiled
 _TILE = 40  # tokens
@@ -30,9 +31,13 @@ class Tile:
     def pixels(self, planes: np.ndarray) -> np.ndarray:
         return planes[:, :, *(slice(TOKEN * span.start, TOKEN * span.stop) for span in self.spans)]
 
-    def picture(self, coefficients: np.ndarray) -> np.ndarray:
-        """The coefficients of the tile as a picture of its own."""
-        return transform.crop(coefficients, *self.spans) if self.spans else coefficients
+    def picture(self, *factors: np.ndarray) -> np.ndarray:
+        """The tile's part of a product of coefficients, as a picture of its own. Only its border differs."""
+        part = reduce(np.multiply, map(self.tokens, factors), np.ones(1, np.float32))
+        if self.spans:
+            dc = reduce(np.multiply, (factor[..., DC] for factor in factors))
+            part[..., DC] = transform.crop_dc(dc, *self.spans)
+        return part
 
 
 def by_tiles(propose: Callable[[Tile], np.ndarray], shape: tuple[int, ...]) -> np.ndarray:

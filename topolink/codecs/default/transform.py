@@ -69,9 +69,9 @@ def analyse(planes: Any, xp: Any = np) -> Any:
 
 
 def synthesise(coefficients: Any, xp: Any = np) -> Any:
-    """Undo `analyse`."""
+    """Undo `analyse`. This overwrites the coefficients."""
     count, rows, columns, _ = coefficients.shape
-    tokens = scatter_dc(coefficients * 1, xp)
+    tokens = scatter_dc(coefficients, xp)
     del coefficients  # each step frees the array before it
     blocks = xp.moveaxis(tokens.reshape(count, rows, columns, 3, TOKEN, TOKEN), (1, 2), (2, 4))
     blocks = blocks.reshape(count, 3, rows * TOKEN, columns * TOKEN)
@@ -93,15 +93,10 @@ def scatter_dc(tokens: Any, xp: Any = np) -> Any:
     return tokens
 
 
-def crop(coefficients: np.ndarray, rows: slice, columns: slice) -> np.ndarray:
-    """The coefficients of some tokens as a picture of their own. It differs only along its border."""
-    part = coefficients[:, rows, columns].copy()
-    down, along = (
-        _dct(kept) @ _dct(whole).T[span]
-        for kept, whole, span in zip(part.shape[1:3], coefficients.shape[1:3], (rows, columns), strict=True)
-    )
-    part[..., DC] = _dc_plane(coefficients[..., DC], down, along, np)
-    return part
+def crop_dc(dc: np.ndarray, rows: slice, columns: slice) -> np.ndarray:
+    """From an image's (n, h, w, 3) DC coefficients, those of some tokens as a picture of their own."""
+    down, along = (_dct(whole).T[span] for whole, span in zip(dc.shape[1:3], (rows, columns), strict=True))
+    return _dc_plane(dc, _dct(len(down)) @ down, _dct(len(along)) @ along, np)
 
 
 def _down(planes: Any, matrix: np.ndarray, xp: Any) -> Any:
@@ -110,7 +105,8 @@ def _down(planes: Any, matrix: np.ndarray, xp: Any) -> Any:
 
 
 def _along(planes: Any, matrix: np.ndarray, xp: Any) -> Any:
-    return (planes.reshape(-1, TOKEN) @ xp.asarray(matrix.T, device=planes.device)).reshape(planes.shape)
+    runs = planes.reshape(*planes.shape[:3], -1, TOKEN)
+    return (runs @ xp.asarray(matrix.T.copy(), device=planes.device)).reshape(planes.shape)
 
 
 def _across_edges(planes: Any, matrix: np.ndarray, xp: Any) -> Any:

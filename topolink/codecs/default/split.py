@@ -1,0 +1,82 @@
+"""The split between bits and analog symbols: a search among quantiser steps, on forecasts alone."""
+
+import math
+from dataclasses import astuple, dataclass, field
+from functools import cache
+
+import numpy as np
+
+from topolink.radio.outlook import Outlook
+
+from . import levels
+from .outline import Census
+from .schedule import Groups, allocate
+from .skeleton import BELOW_STEP, NO_SKELETON, SkeletonCoder, Steps
+
+_DIGITAL_SHARES = (0.25, 0.8)  # bounds on the most that bits may take of a budget; the rest can mend them
+_BIT_PRICE = 1.1  # bits cost more than they seem to, since the networks add less to them
+_STEP_RANGE = range(16, 48, 6)  # squared steps to try, in levels above the weakest coefficient sent
+_FINE_FROM_DB = 11  # below this SNR a fine step gains nothing
+_MOVES = np.kron([[2], [-2]], [[1, 0, 0], [0, 1, 0], [0, 0, 1], [0, 1, 1]])  # of a search among Steps
+
+
+@dataclass(frozen=True)
+class Aim:
+    """Use at most `symbols`; with a `distortion` (a summed squared error), only as many as reach it."""
+
+    symbols: int
+    distortion: float | None = None
+    hybrid: bool = True
+
+
+@dataclass(frozen=True, order=True)
+class Split:
+    symbols: int
+    distortion: float
+    steps: Steps = field(compare=False)
+    weakest: float = field(compare=False)  # the variance of the weakest coefficient sent
+
+
+def best_split(
+    skeleton: SkeletonCoder, census: Census, header_bits: float, outlook: Outlook, aim: Aim
+) -> Split:
+    """The quantiser steps that meet the aim best."""
+    snr, most = outlook.analog_snr, most_digital(outlook, aim)
+
+    @cache
+    def weigh(steps: Steps) -> Split:
+        bits, left = skeleton.forecast(census, steps)
+        digital = outlook.symbols_for(math.ceil((header_bits + _BIT_PRICE * bits) / 8) + 1)
+        if steps != Steps() and digital > most:
+            return Split(aim.symbols, math.inf, steps, math.inf)
+        groups, analog = Groups.unsent(left.count, left.energy), max(1, aim.symbols - digital)
+        if aim.distortion is not None:
+            analog = groups.symbols_for(aim.distortion, snr, analog)
+        taken, _ = allocate(groups.variance, groups.error, groups.count, analog, snr)
+        in_skeleton = levels.VARIANCE[max(0, (steps.fine if steps.fine_below else steps.coarse) - BELOW_STEP)]
+        weakest = groups.variance[taken > 0].min(initial=min(in_skeleton, groups.variance[-1]))
+        symbols = min(digital + analog, aim.symbols)
+        return Split(symbols, groups.distortion(analog, snr), steps, max(weakest, 0.1))
+
+    best = weigh(Steps())
+    if not aim.hybrid:
+        return best
+    weakest = int(levels.level_of(best.weakest))
+    rough = min(weigh(_bounded(weakest + above)) for above in _STEP_RANGE)
+    best = min(best, *(weigh(_bounded(rough.steps.coarse + nudge)) for nudge in (0, -4, -2, 2)))
+    if outlook.analog_snr_db < _FINE_FROM_DB:
+        return best
+    weakest = int(levels.level_of(best.weakest))
+    fine = weigh(_bounded(best.steps.coarse, weakest + 6, weakest))
+    while (near := min(weigh(_bounded(*(astuple(fine.steps) + move))) for move in _MOVES)) < fine:
+        fine = near
+    return min(best, fine)
+
+
+def most_digital(outlook: Outlook, aim: Aim) -> float:
+    least, most = _DIGITAL_SHARES
+    return min(max(aim.symbols - 2 * outlook.spare(aim.symbols), least * aim.symbols), most * aim.symbols)
+
+
+def _bounded(*numbers: int) -> Steps:
+    return Steps(*(min(max(int(number), 1), NO_SKELETON) for number in numbers))
