@@ -1,7 +1,9 @@
 """`topolink send`."""
 
+import gc
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -72,10 +74,22 @@ def send(
     if output:
         images.format_for(output)
         check_output(output, sources[0])
-    result = transfer(sources[0], on_round=None if as_json else print_round)
+    with _uncollected():
+        result = transfer(sources[0], on_round=None if as_json else print_round)
     if output:
         images.save(result.image, output)
     typer.secho(json.dumps(result.report()) if as_json else _verdict(result), bold=not as_json or None)
+
+
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Searching freshly loaded libraries for garbage, now and at exit, would take a tenth of a cold send."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _send_each(

@@ -14,7 +14,7 @@ from topolink.harq.detectors import Learned
 from topolink.radio.channel import Channel
 from topolink.radio.modem import Demodulator, Modulator
 
-from .timing import RATIO, median_seconds
+from .timing import MODES, median_seconds
 
 _STAGES: dict[str, dict[type, tuple[str, ...]]] = {
     "plan": {DefaultEncoder: ("plan",)},
@@ -27,9 +27,7 @@ _STAGES: dict[str, dict[type, tuple[str, ...]]] = {
 
 
 def main(path: str, mode: str) -> None:
-    """In the mode "target" the same budget caps a target out of reach, so that the decision is made too."""
     image, spent = images.load(path), defaultdict[str, float](float)
-    options: dict[str, Any] = {"ratio": RATIO} if mode == "ratio" else {"max_ratio": RATIO, "target_psnr": 60}
     link.warm_up(models.load())
 
     def timed(stage: str, method: Callable[..., Any]) -> Callable[..., Any]:
@@ -46,7 +44,7 @@ def main(path: str, mode: str) -> None:
             for name in names:
                 setattr(owner, name, timed(stage, getattr(owner, name)))
     send = timed("all", topolink.send)
-    seconds = median_seconds(lambda: send(image, seed=0, **options))
+    seconds = median_seconds(lambda: send(image, seed=0, **MODES[mode]))
     print(
         json.dumps({"seconds": seconds, "stages": {stage: spent[stage] / spent["all"] for stage in _STAGES}})
     )

@@ -15,7 +15,7 @@ from topolink import images
 from topolink.samples import sample
 
 from .ports import free_in_a_row
-from .timing import RATIO, Timing, finish, median_seconds, start
+from .timing import MODES, RATIO, Timing, finish, median_seconds, start
 
 BASELINE = "WITT in PyTorch"
 _LARGEST_BASELINE = 1_000_000  # pixels; it needs gigabytes for each million
@@ -86,11 +86,11 @@ def _services(path: Path) -> Iterator[tuple[str, Timing]]:
         request = urllib.request.Request(url, path.read_bytes(), {"Content-Type": "application/octet-stream"})
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         grpc_s = median_seconds(
-            lambda: topolink.send(image, ratio=RATIO, seed=0, via=f"127.0.0.1:{port + 1}")
+            lambda: topolink.send(image, seed=0, via=f"127.0.0.1:{port + 1}", **MODES["target"])
         )
         http_s = median_seconds(lambda: direct.open(request).read())
     finally:
         process.terminate()
         _, peak_bytes = finish(process)
-    yield "gRPC", Timing(grpc_s, peak_bytes)
+    yield "gRPC, with a decision", Timing(grpc_s, peak_bytes)
     yield "HTTP, PNG both ways", Timing(http_s, peak_bytes)

@@ -7,8 +7,14 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from statistics import median
+from typing import Any
 
 RATIO = "1/16"
+# With a target out of reach the same budget is a cap, so that the decision is made too.
+MODES: dict[str, dict[str, Any]] = {
+    "ratio": {"ratio": RATIO},
+    "target": {"max_ratio": RATIO, "target_psnr": 60},
+}
 _ENOUGH_S = 3
 
 
