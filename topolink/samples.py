@@ -1,5 +1,6 @@
 """Generated pictures: built-in samples, and the text and graphics that photo collections lack."""
 
+import io
 import string
 from collections.abc import Callable
 
@@ -84,6 +85,12 @@ def sample(name: str = "landscape", height: int = 512, width: int = 768, seed: i
     if name not in SAMPLES:
         raise ValueError(f"sample must be one of {', '.join(SAMPLES)}, got {name!r}")
     return SAMPLES[name](np.random.default_rng(seed), height, width)
+
+
+def as_jpeg(image: np.ndarray, quality: int) -> np.ndarray:
+    """The image as it comes out of a JPEG file."""
+    Image.fromarray(image).save(file := io.BytesIO(), "JPEG", quality=quality)
+    return np.array(Image.open(file))
 
 
 def _clouds(rng: np.random.Generator, height: int, width: int, slope: float) -> np.ndarray:

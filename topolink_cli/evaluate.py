@@ -31,7 +31,7 @@ def evaluate(
     detector: Annotated[str, _several("network,oracle", "Detectors.")] = "",
     harq: Annotated[str, _several("incremental,chase", "HARQ schemes.")] = "",
     kind: Annotated[
-        str, _several("photo,small", "Or pictures made of each image: small, dark, flat, text.")
+        str, _several("photo,small", "Or pictures made of each image: small, dark, flat, jpeg, text.")
     ] = "",
     seeds: Annotated[
         int | None, typer.Option(min=1, help="Transfers of each image; by default 1, or 5 for detectors.")

@@ -77,5 +77,6 @@ KINDS: dict[str, Callable[[np.ndarray, np.random.Generator], np.ndarray]] = {
     "small": _small,
     "dark": lambda image, rng: _crop(image, rng) // 5,
     "flat": _flat,
+    "jpeg": lambda image, rng: samples.as_jpeg(_crop(image, rng), int(rng.integers(50, 96))),
     "text": lambda image, rng: samples.text(rng, 200, 300),
 }

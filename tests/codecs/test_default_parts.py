@@ -35,7 +35,8 @@ def test_the_transform_keeps_energy_and_gives_every_pixel_back(height, width):
 def test_the_receiver_reads_exactly_what_was_planned(planner, height, width, name, snr_db, symbols):
     plan = planner.plan(sample(name, 72, 72)[None, :height, :width], Outlook(snr_db), Aim(symbols))
     read = planner.read(plan.bits, height, width)
-    for part in ("means", "skeleton", "levels"):
+    assert np.array_equal(read.traits.means, plan.base.traits.means)
+    for part in ("skeleton", "levels"):
         assert np.array_equal(getattr(read, part), getattr(plan.base, part))
     assert np.array_equal(read.turns.of_token, plan.base.turns.of_token)
 
@@ -45,7 +46,7 @@ def test_a_plan_holds_every_pixel_whichever_outline_fits(planner, height, width,
     images = sample("shapes", 72, 72)[None, :height, :width]
     plan = planner.plan(images, Outlook(snr_db), Aim(symbols))
     planes = plan.base.turns.synthesise(plan.base.skeleton + plan.residual)
-    assert np.array_equal(transform.to_images(planes, plan.base.means, height, width), images)
+    assert np.array_equal(transform.to_images(planes, plan.base.traits.means, height, width), images)
 
 
 @given(sides, sides, st.sampled_from(["landscape", "text"]), st.integers(-5, 25), st.integers(1, 200))

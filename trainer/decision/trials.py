@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from topolink import link, quality
+from topolink import link, quality, samples
 from topolink.codecs.base import Draft
 from topolink.codecs.default.codec import DefaultCodec
 from topolink.harq.detectors import DESIGNS
@@ -73,7 +73,7 @@ def trial(
 
 
 def _picture(pictures: Pictures, rng: np.random.Generator) -> np.ndarray:
-    """Photos of many sizes, and what is hard to judge: tiny, dark, pale, flat, noisy and drawn pictures."""
+    """Photos of many sizes, and what is hard to judge: tiny, dark, pale, flat, noisy, drawn and JPEG ones."""
     low, high = ((1, 24), (24, 128), (128, 320), (320, 640))[rng.choice(4, p=[0.1, 0.4, 0.42, 0.08])]
     height, width = (round(math.exp(rng.uniform(math.log(low), math.log(high)))) for _ in range(2))
     if rng.random() < 0.5:
@@ -90,4 +90,5 @@ def _picture(pictures: Pictures, rng: np.random.Generator) -> np.ndarray:
         image += rng.normal(0, 2 ** rng.uniform(0, 6), (height, width, rng.choice([1, 3])))
     elif kind < 0.27:
         image[:] = image.mean(2, keepdims=True)
-    return image.round().clip(0, 255).astype(np.uint8)
+    pixels = image.round().clip(0, 255).astype(np.uint8)
+    return samples.as_jpeg(pixels, int(rng.integers(40, 96))) if kind > 0.85 else pixels

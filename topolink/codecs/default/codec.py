@@ -12,7 +12,7 @@ from topolink.codecs.base import Draft, Goal, Reconstruction, Stretch
 from topolink.models import Model
 from topolink.radio.outlook import Outlook
 
-from . import levels, refine, transform
+from . import lattice, levels, refine, transform
 from .plan import Planner
 from .schedule import Assignment, Schedule
 from .split import Aim
@@ -117,9 +117,12 @@ class DefaultDecoder:
         )
         planes = linear if correction is None else self._base.turns.synthesise(correction) + linear
         del correction
+        traits = self._base.traits
+        if traits.jpeg_steps is not None:
+            lattice.snap(planes[0], traits.jpeg_steps, modelled_mse)
 
         def picture(of: np.ndarray) -> np.ndarray:
-            return transform.to_images(of, self._base.means, *self._shape)[0]
+            return transform.to_images(of, traits.means, *self._shape)[0]
 
         spent = self._spent(stretches)
         return Reconstruction(

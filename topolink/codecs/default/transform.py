@@ -13,11 +13,11 @@ COEFFICIENTS = 3 * TOKEN * TOKEN
 DC = slice(0, COEFFICIENTS, TOKEN * TOKEN)
 _OVERLAP = 4
 _INTERIOR = slice(TOKEN // 2, -TOKEN // 2)
-_COLOURS = (np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [6]])).astype(np.float32)
+COLOURS = (np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [6]])).astype(np.float32)
 
 
 @lru_cache(maxsize=16)
-def _dct(size: int) -> np.ndarray:
+def dct(size: int) -> np.ndarray:
     basis = np.cos(np.pi * np.outer(np.arange(size), np.arange(size) + 0.5) / size)
     return (basis / np.linalg.norm(basis, axis=1, keepdims=True)).astype(np.float32)
 
@@ -30,7 +30,7 @@ def _lap() -> np.ndarray:
     same, mirror = np.eye(_OVERLAP), np.eye(_OVERLAP)[::-1]
     butterfly = np.block([[same, mirror], [mirror, -same]])
     rotation = np.eye(2 * _OVERLAP)
-    rotation[_OVERLAP:, _OVERLAP:] = mirror @ _dct(_OVERLAP).T @ dct4 @ mirror
+    rotation[_OVERLAP:, _OVERLAP:] = mirror @ dct(_OVERLAP).T @ dct4 @ mirror
     matrix, centre = np.eye(TOKEN, dtype=np.float32), slice(TOKEN // 2 - _OVERLAP, TOKEN // 2 + _OVERLAP)
     matrix[centre, centre] = butterfly @ rotation @ butterfly / 2
     return matrix
@@ -48,12 +48,12 @@ def to_planes(images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     rgb = np.pad(images.transpose(0, 3, 1, 2), padding, mode="edge").astype(np.float32, order="C")
     means = rgb.mean((2, 3)).round()
     rgb -= means[..., None, None]
-    return (_COLOURS @ rgb.reshape(count, 3, -1)).reshape(rgb.shape), means.astype(np.uint8)
+    return (COLOURS @ rgb.reshape(count, 3, -1)).reshape(rgb.shape), means.astype(np.uint8)
 
 
 def to_images(planes: np.ndarray, means: np.ndarray, height: int, width: int) -> np.ndarray:
     """Undo `to_planes`."""
-    rgb = _COLOURS.T @ planes.reshape(len(planes), 3, -1)
+    rgb = COLOURS.T @ planes.reshape(len(planes), 3, -1)
     rgb += means[..., None] + np.float32(0.5)
     rgb = np.clip(rgb, 0, 255, out=rgb).astype(np.uint8).reshape(planes.shape)
     return np.stack([rgb[:, channel, :height, :width] for channel in range(3)], -1)
@@ -63,7 +63,7 @@ def analyse(planes: Any, xp: Any = np) -> Any:
     """(n, 3, 16 h, 16 w) planes -> (n, h, w, 768) coefficients."""
     count, _, height, width = planes.shape
     rows, columns = grid(height, width)
-    blocks = _along(_down(_across_edges(planes * 1, _lap(), xp), _dct(TOKEN), xp), _dct(TOKEN), xp)
+    blocks = _along(_down(_across_edges(planes * 1, _lap(), xp), dct(TOKEN), xp), dct(TOKEN), xp)
     tokens = xp.moveaxis(blocks.reshape(count, 3, rows, TOKEN, columns, TOKEN), (2, 4), (1, 2))
     return gather_dc(tokens.reshape(count, rows, columns, COEFFICIENTS), xp)
 
@@ -76,27 +76,27 @@ def synthesise(coefficients: Any, xp: Any = np) -> Any:
     blocks = xp.moveaxis(tokens.reshape(count, rows, columns, 3, TOKEN, TOKEN), (1, 2), (2, 4))
     blocks = blocks.reshape(count, 3, rows * TOKEN, columns * TOKEN)
     del tokens
-    blocks = _down(blocks, _dct(TOKEN).T, xp)
-    blocks = _along(blocks, _dct(TOKEN).T, xp)
+    blocks = _down(blocks, dct(TOKEN).T, xp)
+    blocks = _along(blocks, dct(TOKEN).T, xp)
     return _across_edges(blocks, _lap().T, xp)
 
 
 def gather_dc(tokens: Any, xp: Any = np) -> Any:
     """In place: replace the tokens' DC values by the DCT of their plane."""
-    tokens[..., DC] = _dc_plane(tokens[..., DC], _dct(tokens.shape[1]), _dct(tokens.shape[2]), xp)
+    tokens[..., DC] = _dc_plane(tokens[..., DC], dct(tokens.shape[1]), dct(tokens.shape[2]), xp)
     return tokens
 
 
 def scatter_dc(tokens: Any, xp: Any = np) -> Any:
     """Undo `gather_dc`."""
-    tokens[..., DC] = _dc_plane(tokens[..., DC], _dct(tokens.shape[1]).T, _dct(tokens.shape[2]).T, xp)
+    tokens[..., DC] = _dc_plane(tokens[..., DC], dct(tokens.shape[1]).T, dct(tokens.shape[2]).T, xp)
     return tokens
 
 
 def crop_dc(dc: np.ndarray, rows: slice, columns: slice) -> np.ndarray:
     """From an image's (n, h, w, 3) DC coefficients, those of some tokens as a picture of their own."""
-    down, along = (_dct(whole).T[span] for whole, span in zip(dc.shape[1:3], (rows, columns), strict=True))
-    return _dc_plane(dc, _dct(len(down)) @ down, _dct(len(along)) @ along, np)
+    down, along = (dct(whole).T[span] for whole, span in zip(dc.shape[1:3], (rows, columns), strict=True))
+    return _dc_plane(dc, dct(len(down)) @ down, dct(len(along)) @ along, np)
 
 
 def _down(planes: Any, matrix: np.ndarray, xp: Any) -> Any:
