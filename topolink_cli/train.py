@@ -35,10 +35,12 @@ def train(
     seed: Annotated[int, typer.Option(min=0)] = 0,
 ) -> None:
     """Train the default codec, on CUDA if it is there."""
+    from trainer import team
     from trainer.run import Recipe, train_run
 
     train_run(out, Recipe(folder, val, tiles, minutes, learning_rate, seed), start, scratch, new_tables)
-    typer.echo(f"Trained. Make a model of it with: topolink export {out}")
+    if team.leads():
+        typer.echo(f"Trained. Make a model of it with: topolink export {out}")
 
 
 def export(
