@@ -72,4 +72,4 @@ def test_kodak_scores_what_the_docs_say(shared):
     results = [topolink.send(path, ratio=1 / 16, seed=seed) for seed, path in enumerate(paths)]
     assert len(results) == 24
     assert max(result.channel_uses for result in results) <= 73_728
-    assert np.mean([result.psnr_db for result in results]) == pytest.approx(35.0, abs=0.1)
+    assert np.mean([result.psnr_db for result in results]) == pytest.approx(35.07, abs=0.05)
