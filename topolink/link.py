@@ -47,4 +47,4 @@ def warm_up(model: Model) -> None:
     settings = Settings(target_psnr=30)
     kit = Kit.of(settings, model.or_usual("default"))
     transfer(sample(height=96, width=128), settings, Weather(seed=0), kit)
-    transfer(sample(height=8, width=8), settings, Weather(7, seed=0), kit)  # whose bits fail, and are mended
+    transfer(sample(height=8, width=8), settings, Weather(0, seed=0), kit)  # whose bits fail, and are mended
