@@ -11,6 +11,7 @@ from .harq.receiver import Receiver
 from .harq.transmitter import Transmitter
 from .messages import Round, Setup
 from .models import Model
+from .radio.modem import ordered_statistics
 from .samples import sample
 from .settings import Settings, Weather
 from .simplicial.damage import channel_for
@@ -48,3 +49,4 @@ def warm_up(model: Model) -> None:
     kit = Kit.of(settings, model.or_usual("default"))
     transfer(sample(height=96, width=128), settings, Weather(seed=0), kit)
     transfer(sample(height=8, width=8), settings, Weather(0, seed=0), kit)  # whose bits fail, and are mended
+    ordered_statistics.warm_up()

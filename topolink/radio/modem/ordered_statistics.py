@@ -72,3 +72,8 @@ def decode(llrs: np.ndarray, beliefs: np.ndarray, shifts: np.ndarray) -> np.ndar
     evidence = (1 - np.logaddexp(0, np.where(words, heard, -heard)) / np.log(2)).sum(axis=1)  # In bits.
     n_bits = len(generator)
     return words[evidence.argmax(), :n_bits] if evidence.max() > n_bits - 1 else None
+
+
+def warm_up() -> None:
+    """Load the kernel, which only a block that just fails would reach."""
+    _reduce(np.eye(2, dtype=np.uint8), np.arange(2))
