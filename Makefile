@@ -1,7 +1,5 @@
-PYTHON ?= python3
 BIN := .venv/bin
-# The trainer's tests need torch. This build is the one they were checked with.
-TORCH := torch==2.13.0
+UV := $(or $(shell command -v uv),.uv/bin/uv)
 
 .PHONY: run test lint proto
 
@@ -21,13 +19,20 @@ proto: .venv/developing
 	$(BIN)/python -m grpc_tools.protoc -I proto --python_out=. --pyi_out=. proto/topolink/rpc/v1/*.proto
 	$(BIN)/python -m grpc_tools.protoc -I proto --grpc_python_out=. $$(grep -l '^service' proto/topolink/rpc/v1/*.proto)
 
-$(BIN)/pip:
-	$(PYTHON) -m venv .venv
+# Any Python can install uv. It runs outside this folder, where pyenv would insist on .python-version.
+.uv/bin/uv:
+	cd / && python3 -m venv "$(CURDIR)/.uv"
+	.uv/bin/pip install -q uv
 
-.venv/serving: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install -q -e .
+# uv finds or fetches the Python of .python-version.
+.venv/created: .python-version | $(UV)
+	$(UV) venv -q --clear .venv
 	touch $@
 
-.venv/developing: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install -q $(TORCH) -e '.[dev]'
+.venv/serving: pyproject.toml .venv/created | $(UV)
+	$(UV) pip install -q --python .venv -e .
+	touch $@
+
+.venv/developing: pyproject.toml .venv/created | $(UV)
+	$(UV) pip install -q --python .venv -e '.[dev]'
 	touch $@

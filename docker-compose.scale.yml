@@ -21,7 +21,7 @@ services:
       proxy: { condition: service_healthy }
 
   proxy:
-    image: ${TOPOLINK_PROXY_IMAGE:-nginx:1.28-alpine}
+    image: ${TOPOLINK_PROXY_IMAGE:-nginx:1.31-alpine}
     entrypoint: [nginx, -e, stderr, -c, /etc/nginx/nginx.conf, -g, "daemon off;"]
     user: "101"
     restart: unless-stopped

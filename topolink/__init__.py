@@ -3,6 +3,7 @@
 Names load on first use, so that importing the package costs nothing.
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,9 @@ if TYPE_CHECKING:
     from .simplicial.api import ComplexResult, send_complex
 
 __all__ = ["ComplexResult", "Result", "send", "send_complex", "tda"]
+
+# Both libraries report usage to their makers by default, and read these as they are imported.
+os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
 
 def __getattr__(name: str) -> Any:

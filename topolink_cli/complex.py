@@ -32,7 +32,6 @@ Distorted = Annotated[
     float, typer.Option(metavar="0.5", help="The share of rows that it swaps for random numbers.")
 ]
 TrainingRounds = Annotated[int, typer.Option(min=1, help="Training rounds, each with a new complex.")]
-_PAPER = "For the paper's methods"
 
 app = typer.Typer(help="Simplicial complexes over the same link.", no_args_is_help=True)
 
@@ -133,13 +132,13 @@ def train(
     method: Annotated[str, typer.Option(help="default, or one of the paper's: sae, scn, lae.")] = "default",
     rounds: TrainingRounds = 500,
     seed: Annotated[int, typer.Option(min=0, max=2**32)] = 0,
-    snr_db: Annotated[float, typer.Option(help="The SNR.", rich_help_panel=_PAPER)] = 20,
+    snr_db: Annotated[float, typer.Option(help="For the paper's methods: the SNR.")] = 20,
     embedding: Annotated[
-        int, typer.Option(min=1, max=64, help="Real numbers for each simplex.", rich_help_panel=_PAPER)
+        int, typer.Option(min=1, max=64, help="For the paper's methods: real numbers for each simplex.")
     ] = 10,
-    missing: Annotated[float, typer.Option(help="The share of rows removed.", rich_help_panel=_PAPER)] = 0,
-    distorted: Annotated[float, typer.Option(help="The share distorted.", rich_help_panel=_PAPER)] = 0,
-    optimiser: Annotated[str, typer.Option(help="adam or sgd.", rich_help_panel=_PAPER)] = "adam",
+    missing: Annotated[float, typer.Option(help="For the paper's methods: the share of rows removed.")] = 0,
+    distorted: Annotated[float, typer.Option(help="For the paper's methods: the share distorted.")] = 0,
+    optimiser: Annotated[str, typer.Option(help="For the paper's methods: adam or sgd.")] = "adam",
     groups: Groups = "authors",
     values: Values = "citations",
     separator: Separator = None,

@@ -11,7 +11,7 @@ from . import options
 
 
 def _several(example: str, what: str) -> Any:
-    return typer.Option(metavar=example, help=what, show_default=False, rich_help_panel="Lists to cross")
+    return typer.Option(metavar=example, help=f"{what} Lists are crossed.", show_default=False)
 
 
 def evaluate(

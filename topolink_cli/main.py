@@ -22,6 +22,7 @@ app = typer.Typer(
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
+    rich_markup_mode=None,
 )
 app.command()(send.send)
 app.command()(up.up)
@@ -45,7 +46,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except ModuleNotFoundError as error:
         if error.name not in _EXTRAS:
             raise
-        return _fail(f"this command needs {error.name}: pip install '.[{_EXTRAS[error.name]}]'")
+        return _fail(f"this command needs {error.name}: install topolink as '.[{_EXTRAS[error.name]}]'")
     except (ValueError, OSError) as error:
         return _fail(str(error))
 

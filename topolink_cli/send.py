@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 def send(
     sources: Annotated[
         list[Path],
-        typer.Argument(metavar="IMAGE...", help="Image files, or folders of them.", readable=False),
+        typer.Argument(metavar="IMAGE", help="Image files, or folders of them.", readable=False),
     ],
     output: Annotated[
         Path | None,

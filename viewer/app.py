@@ -27,6 +27,7 @@ def create_app(transmitter: str, receiver: str | None = None) -> FastAPI:
         version=version("topolink"),
         docs_url=None,  # FastAPI's own pages load scripts from other hosts
         redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         dependencies=[Depends(login.require_token)],
     )
     app.state.link = Link(transmitter, receiver)

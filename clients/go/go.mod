@@ -1,3 +1,3 @@
 module topolink-send
 
-go 1.19
+go 1.26

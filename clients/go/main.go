@@ -3,7 +3,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"flag"
@@ -12,11 +11,13 @@ import (
 	"math/big"
 	"net"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 )
@@ -84,9 +85,14 @@ func run(input, output, via string, head *SendRequest) error {
 	return nil
 }
 
+// connect goes straight to the address, whatever proxy the environment names.
+func connect(address string) (*grpc.ClientConn, error) {
+	return grpc.NewClient(address, grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithNoProxy())
+}
+
 // send uploads the image, and prints each round until the transfer ends.
 func send(ctx context.Context, via string, head *SendRequest, image []byte) (*Started, error) {
-	connection, err := grpc.Dial(via, grpc.WithInsecure())
+	connection, err := connect(via)
 	if err != nil {
 		return nil, err
 	}
@@ -96,8 +102,11 @@ func send(ctx context.Context, via string, head *SendRequest, image []byte) (*St
 		return nil, err
 	}
 	// If the transmitter refuses the upload, Send fails and Recv tells why.
-	for request, rest := head, bytes.NewBuffer(image); call.Send(request) == nil && rest.Len() > 0; {
-		request = &SendRequest{Data: rest.Next(pieceBytes)}
+	call.Send(head)
+	for piece := range slices.Chunk(image, pieceBytes) {
+		if call.Send(&SendRequest{Data: piece}) != nil {
+			break
+		}
 	}
 	call.CloseSend()
 
@@ -122,7 +131,7 @@ func send(ctx context.Context, via string, head *SendRequest, image []byte) (*St
 
 // fetch returns the picture delivered, as a PNG file.
 func fetch(ctx context.Context, receiver, transferID string) ([]byte, error) {
-	connection, err := grpc.Dial(receiver, grpc.WithInsecure())
+	connection, err := connect(receiver)
 	if err != nil {
 		return nil, err
 	}

@@ -3,7 +3,7 @@
 // It knows only what proto/ says, and reads that at start: there is no generated code.
 
 import { readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { fileURLToPath } from "node:url";
+import { join } from "node:path";
 import { parseArgs } from "node:util";
 
 import grpc from "@grpc/grpc-js";
@@ -16,15 +16,18 @@ const TIMEOUT_MS = 600_000;
 
 const { TransmitterService, ReceiverService } = grpc.loadPackageDefinition(
   loadSync(["topolink/rpc/v1/transmitter.proto", "topolink/rpc/v1/receiver.proto"], {
-    includeDirs: [fileURLToPath(new URL("../../proto", import.meta.url))],
+    includeDirs: [join(import.meta.dirname, "../../proto")],
     longs: String,
     defaults: true,
   }),
 ).topolink.rpc.v1;
 
+/** A client that goes straight to the address, whatever proxy the environment names. */
+const connect = (Service, address) => new Service(address, grpc.credentials.createInsecure(), { "grpc.enable_http_proxy": 0 });
+
 /** Upload the image, and print each round until the transfer ends. Returns the Started message. */
 async function send(via, head, image) {
-  const call = new TransmitterService(via, grpc.credentials.createInsecure()).send({ deadline: Date.now() + TIMEOUT_MS });
+  const call = connect(TransmitterService, via).send({ deadline: Date.now() + TIMEOUT_MS });
   call.write(head);
   for (let start = 0; start < image.length; start += PIECE_BYTES) {
     call.write({ data: image.subarray(start, start + PIECE_BYTES) });
@@ -44,7 +47,7 @@ async function send(via, head, image) {
 async function fetchPicture(receiver, transferId) {
   const metadata = new grpc.Metadata();
   metadata.set("transfer-id", transferId); // lets a proxy find the replica
-  const client = new ReceiverService(receiver, grpc.credentials.createInsecure());
+  const client = connect(ReceiverService, receiver);
   const responses = await client.fetch({ transferId }, metadata, { deadline: Date.now() + TIMEOUT_MS }).toArray();
   return Buffer.concat(responses.map(({ data }) => data));
 }

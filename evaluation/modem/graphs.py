@@ -8,9 +8,9 @@ The rows that the working SNRs use are designed first; the rest then serve lower
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from evaluation.modem.constellations import WORKING_SNRS
+from topolink.kernels import kernel
 from topolink.radio.modem import qam
 from topolink.radio.modem.protograph import Protograph
 from topolink.radio.modem.threshold import capacity_table, iterations_needed, steps_needed, stretch_strength
@@ -64,7 +64,7 @@ def first_guess(shape: Shape, order: int, rng: np.random.Generator) -> Protograp
     return Protograph(checks, schedule, shape.head_columns[levels - 1] // levels, shape.iterations)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _mutate(checks: np.ndarray, places: np.ndarray, limits: Limits, rng: np.random.Generator) -> bool:
     """Change a row or the place of a column; False if the graph becomes invalid."""
     low, high, weak_columns = limits
@@ -100,7 +100,7 @@ def _mutate(checks: np.ndarray, places: np.ndarray, limits: Limits, rng: np.rand
     return bool(strong and checks[row, :width].any())
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _work(
     checks: np.ndarray, places: np.ndarray, case: np.ndarray, iterations: int, table: np.ndarray
 ) -> float:
@@ -115,7 +115,7 @@ def _work(
     return np.log(iterations_needed(checks, strength, iterations * 3 // 2, table)) + 0.5 * np.log(edges)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _anneal(
     checks: np.ndarray,
     places: np.ndarray,

@@ -111,6 +111,13 @@ def test_a_service_that_is_down_is_named(capsys):
     assert f"transmitter at {address}" in line
 
 
+def test_help_shows_flags_without_a_value_and_one_ellipsis(capsys):
+    assert main(["send", "--help"]) == 0
+    shown = capsys.readouterr().out
+    assert re.search(r"--json +Print", shown)
+    assert shown.splitlines()[0].count("...") == 1
+
+
 @pytest.mark.parametrize(
     ("arguments", "unwanted"), [("--help", {"numpy", "grpc"}), ("send in.png", {"torch", "trainer"})]
 )

@@ -1,5 +1,6 @@
 """The Go and Node clients, grpcurl and the documented channel, against live services."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -20,14 +21,13 @@ from tx_service import service as tx_service
 def go(tmp_path_factory):
     for name in ("go", "make", "protoc", "protoc-gen-go", "protoc-gen-go-grpc"):
         program(name)
-    need(
-        "Debian's gRPC for Go",
-        Path("/usr/share/gocode/src/github.com/golang/protobuf/proto/wire.go").exists(),
-    )
+    libraries = Path(os.environ.get("TOPOLINK_GO_LIBRARIES", "/usr/share/gocode"))
+    need("Debian 13's gRPC for Go", (libraries / "src/google.golang.org/grpc/credentials/insecure").exists())
     folder = tmp_path_factory.mktemp("go")
     for name in ("Makefile", "main.go"):
         shutil.copy(ROOT / "clients/go" / name, folder)
-    subprocess.run(["make", "debian", f"PROTO={ROOT / 'proto'}"], cwd=folder, check=True)
+    command = ["make", "debian", f"PROTO={ROOT / 'proto'}", f"LIBRARIES={libraries}"]
+    subprocess.run(command, cwd=folder, check=True)
     return [folder / "topolink-send"]
 
 
@@ -83,6 +83,12 @@ def test_a_client_prints_the_rounds_and_saves_the_librarys_pixels(run, photo, op
         f"saved received.png, seed {expected.seed}",
     ]
     assert np.array_equal(images.load(photo.with_name("received.png")), expected.image)
+
+
+def test_a_client_ignores_a_proxy_in_the_environment(run, photo, monkeypatch):
+    for name in ("grpc_proxy", "https_proxy", "HTTPS_PROXY"):
+        monkeypatch.setenv(name, f"http://127.0.0.1:{free_ports()}")
+    assert run(photo).returncode == 0
 
 
 def test_a_client_sends_and_fetches_in_pieces(run, large, tmp_path):

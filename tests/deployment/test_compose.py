@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import docker
-import httpx
+import httpx2
 import numpy as np
 import pytest
 
@@ -33,7 +33,7 @@ class Stack:
     def __init__(self, engine, *overrides, **settings):
         self.engine, port = engine, free_ports(3)
         self.name, self.via = f"topolink-test-{port}", f"127.0.0.1:{port + 1}"
-        self.http = httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=120, trust_env=False)
+        self.http = httpx2.Client(base_url=f"http://127.0.0.1:{port}", timeout=120, trust_env=False)
         self.files = ["-fdocker-compose.yml", *(f"-fdocker-compose.{name}.yml" for name in overrides)]
         settings |= {"IMAGE": IMAGE, "VIEWER_PORT": port, "TX_PORT": port + 1, "RX_PORT": port + 2}
         self.environment = os.environ | {f"TOPOLINK_{name}": str(value) for name, value in settings.items()}

@@ -3,7 +3,7 @@
 import ssl
 import subprocess
 
-import httpx
+import httpx2
 import pytest
 
 import topolink
@@ -48,7 +48,7 @@ def test_grpc_needs_both_tls_and_the_token(secured, monkeypatch):
 
 def test_the_viewer_speaks_tls_and_lends_its_token_to_nobody(secured):
     trust = ssl.create_default_context(cafile=secured[1])
-    with httpx.Client(
+    with httpx2.Client(
         base_url=f"https://127.0.0.1:{secured[0]}", verify=trust, trust_env=False, timeout=60
     ) as http:
         for route in ("/api/report", "/api/complexes/values"):

@@ -7,7 +7,7 @@ import subprocess
 import sys
 from contextlib import contextmanager, suppress
 
-import httpx
+import httpx2
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -26,7 +26,7 @@ def listening(host, port):
 
 def metric(port, name, **labels):
     families = text_string_to_metric_families(
-        httpx.get(f"http://127.0.0.1:{port}/metrics", trust_env=False).text
+        httpx2.get(f"http://127.0.0.1:{port}/metrics", trust_env=False).text
     )
     samples = (each for family in families for each in family.samples)
     return sum(each.value for each in samples if each.name == name and labels.items() <= each.labels.items())
@@ -63,7 +63,7 @@ def test_up_serves_logs_counts_and_stops_on_ctrl_c(tmp_path):
         wait_for(lambda: "Ready" in log.read_text() or process.poll() is not None, 180)
         assert not any(listening("127.0.0.2", port + offset) for offset in range(8))
         url = f"http://127.0.0.1:{port}/api/report?seed=0"
-        report = httpx.post(url, content=images.encode(image), timeout=60, trust_env=False).json()
+        report = httpx2.post(url, content=images.encode(image), timeout=60, trust_env=False).json()
         assert report["psnr_db"] == topolink.send(image, seed=0).psnr_db
 
         tx, channel, rx, _ = range(port + 4, port + 8)

@@ -2,7 +2,7 @@ import socket
 import threading
 from contextlib import ExitStack
 
-import httpx
+import httpx2
 import pytest
 import uvicorn
 
@@ -36,7 +36,7 @@ def viewer(start_viewer, services):
 
 @pytest.fixture
 def http(viewer):
-    with httpx.Client(base_url=viewer, timeout=120, trust_env=False) as client:
+    with httpx2.Client(base_url=viewer, timeout=120, trust_env=False) as client:
         yield client
 
 

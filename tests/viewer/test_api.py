@@ -5,7 +5,7 @@ import subprocess
 from contextlib import ExitStack
 from urllib.parse import urlsplit
 
-import httpx
+import httpx2
 import numpy as np
 import pytest
 from prometheus_client import REGISTRY
@@ -167,7 +167,7 @@ def test_other_sites_cannot_send(http, photo):
 
 def test_a_transmitter_that_is_down_is_named(start_viewer, photo):
     address = f"127.0.0.1:{free_ports()}"
-    response = httpx.post(f"{start_viewer(address)}/api/rounds", content=photo.read_bytes(), trust_env=False)
+    response = httpx2.post(f"{start_viewer(address)}/api/rounds", content=photo.read_bytes(), trust_env=False)
     assert response.status_code == 503
     assert f"the transmitter at {address} is down" in response.json()["detail"]
 

@@ -209,7 +209,7 @@ def test_the_digital_baseline_falls_off_a_cliff_first(page, photo):
 
 @pytest.mark.parametrize("path", ["/", "/complexes", "/docs"])
 def test_a_phone_needs_no_sideways_scrolling(open_page, photo, path):
-    page = open_page(viewport={"width": 360, "height": 740}, has_touch=True)
+    page = open_page(viewport={"width": 320, "height": 740}, has_touch=True)
     if path == "/":
         send(page, photo)
         expect(page.locator("#send")).to_be_in_viewport()
@@ -220,7 +220,11 @@ def test_a_phone_needs_no_sideways_scrolling(open_page, photo, path):
     else:
         page.goto(path)
         expect(page.get_by_text("expected_snr_db").first).to_be_visible()
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+    for font in ("15px serif", "15px monospace", "30px monospace"):
+        page.locator(".masthead").evaluate("(bar, font) => bar.style.font = font", font)
+        page.locator(".masthead").evaluate("(bar) => bar.style.letterSpacing = '0.2em'")
+        assert page.locator(".masthead").evaluate("(bar) => bar.scrollWidth") == 320
 
 
 def test_light_and_dark_follow_the_system_until_chosen(open_page):

@@ -2,14 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 
 from topolink.radio.outlook import Outlook
-
-Sent = TypeVar("Sent", contravariant=True)  # an image, or a complex
-Seen = TypeVar("Seen", covariant=True)  # a Reconstruction of it, or a Recovery
 
 
 @dataclass(frozen=True)
@@ -67,11 +64,11 @@ class Encoder(Protocol):
         """(count,) complex64 of power near 1: the most useful next symbols."""
 
 
-class Decoder(Protocol[Seen]):
+class Decoder[Seen](Protocol):
     def decode(self, stretches: Sequence[Stretch]) -> Seen: ...
 
 
-class Codec(Protocol[Sent, Seen]):
+class Codec[Sent, Seen](Protocol):
     exact: bool  # the bits alone decide the picture, so the transmitter knows its PSNR
 
     def encoder(self, payload: Sent, /) -> Encoder: ...

@@ -6,8 +6,9 @@ bits a sum are enough wherever the picture is within 5 dB of its target.
 
 import math
 
-import numba
 import numpy as np
+
+from topolink.kernels import kernel
 
 BITS = 3
 _LEVELS = 2**BITS
@@ -42,7 +43,7 @@ def estimate_mse(wrapped: bytes, picture: np.ndarray, count: int, target_mse: fl
     return max(float(power) - 1 / 12, 0.02) * _STEP**2 * target_mse
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _signed_sums(pixels: np.ndarray, count: int) -> np.ndarray:
     totals = np.zeros(count, np.int64)
     for index in range(len(pixels)):

@@ -2,27 +2,24 @@
 
 import hashlib
 import json
-import logging
 import os
 import threading
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from safetensors.numpy import load as load_tables
 
 from topolink.files import write_whole
 
+from .runtime import Graph
+
 FORMAT = 2
 MANIFEST = "manifest.json"
 SHIPPED = Path(__file__).parent / "default"
 _KINDS = {"paper": "codec.json", "complex": "repair.onnx"}  # and the file that marks each
-_DEVICES = ("auto", "cpu", "cuda")
-
-logger = logging.getLogger(__name__)
-T = TypeVar("T")
 
 
 class Model:
@@ -55,7 +52,7 @@ class Model:
     def tables(self, name: str) -> dict[str, np.ndarray]:
         return load_tables(self.read(f"{name}.safetensors"))
 
-    def once(self, build: Callable[..., T], *arguments: str) -> T:
+    def once[T](self, build: Callable[..., T], *arguments: str) -> T:
         """`build(self, *arguments)`, made on first use and then shared by all transfers."""
         with self._lock:
             if (build, *arguments) not in self._built:
@@ -63,10 +60,7 @@ class Model:
             return self._built[build, *arguments]
 
     def run(self, graph: str, *inputs: np.ndarray) -> list[np.ndarray]:
-        session = self.once(_open_session, graph)
-        return session.run(
-            None, {port.name: value for port, value in zip(session.get_inputs(), inputs, strict=True)}
-        )
+        return self.once(_open_graph, graph)(*inputs)
 
 
 def load(folder: str | os.PathLike[str] | None = None, kind: str = "default") -> Model:
@@ -104,17 +98,6 @@ def check_kind(folder: Path, kind: str) -> None:
         raise ValueError(f"cannot write to {folder}: it holds a model of another kind")
 
 
-def providers() -> list[str]:
-    """ONNX Runtime's providers for TOPOLINK_DEVICE: auto (CUDA when it is there), cpu or cuda."""
-    import onnxruntime
-
-    device = os.environ.get("TOPOLINK_DEVICE") or "auto"
-    if device not in _DEVICES:
-        raise ValueError(f"TOPOLINK_DEVICE must be one of {', '.join(_DEVICES)}, got {device!r}")
-    cuda = device != "cpu" and "CUDAExecutionProvider" in onnxruntime.get_available_providers()
-    return ["CUDAExecutionProvider"] * cuda + ["CPUExecutionProvider"]
-
-
 @lru_cache(maxsize=4)
 def _load(folder: Path, _hash: str) -> Model:
     return Model(folder)
@@ -133,21 +116,8 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
     return manifest
 
 
-def _open_session(model: Model, graph: str) -> Any:
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # other stages need the cores
-    options.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS") or 0)
-    options.enable_mem_pattern = False  # sizes differ from image to image
-    session = onnxruntime.InferenceSession(model.read(f"{graph}.onnx"), options, providers=providers())
-    provider = session.get_providers()[0]
-    if os.environ.get("TOPOLINK_DEVICE") == "cuda" and provider != "CUDAExecutionProvider":
-        raise OSError(
-            "TOPOLINK_DEVICE is cuda, but ONNX Runtime has no working CUDA: install onnxruntime-gpu"
-        )
-    logger.info("%s of %s runs on %s", graph, model.name, provider)
-    return session
+def _open_graph(model: Model, graph: str) -> Graph:
+    return Graph(model.read(f"{graph}.onnx"), f"{graph} of {model.name}")
 
 
 def _digest(data: bytes) -> str:

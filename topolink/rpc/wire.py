@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, fields
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -15,10 +15,8 @@ from .v1 import link_pb2
 CHUNK_BYTES = 1 << 20
 _SAMPLE = np.dtype("<c8")
 
-T = TypeVar("T")
 
-
-def pack(kind: type[T], record: Any) -> T:
+def pack[T](kind: type[T], record: Any) -> T:
     """A dataclass as the protobuf message with the same fields."""
     return kind(**asdict(record))
 

@@ -19,7 +19,8 @@ def part(skeleton: Skeleton) -> np.ndarray:
     # Members of one facet have neighbouring numbers, so the stable sort keeps them together.
     ranks = np.lexsort((pieces, -np.bincount(pieces)[pieces], hops)).argsort()
     last = np.concatenate([ranks[simplices].max(1, initial=0) for simplices in skeleton.by_order])
-    return last < min(MOST_VERTICES, np.searchsorted(np.bincount(last).cumsum(), MOST_SIMPLICES, "right"))
+    fitting = int(np.searchsorted(np.bincount(last).cumsum(), MOST_SIMPLICES, "right"))
+    return last < min(MOST_VERTICES, fitting)
 
 
 def positions(edges: np.ndarray, count: int) -> np.ndarray:

@@ -5,8 +5,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from topolink.kernels import kernel
 from topolink.tda.window import cell_steps
 
 _DIRECTIONS = ((1, 0), (0, 1), (1, 1), (1, -1), (-1, 1), (-1, -1), (-1, 0), (0, -1))  # (dx, dy)
@@ -71,7 +71,7 @@ _recent_small = lru_cache(8 * len(FILTRATION_NAMES))(_presorted)
 _recent_large = lru_cache(len(FILTRATION_NAMES))(_presorted)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _sorted_pixels(framed: np.ndarray, ceiling: float) -> np.ndarray:
     """A stable bucket sort. Levels are spread evenly, so insertion has few pixels to move."""
     height, width = framed.shape[0] - 2, framed.shape[1] - 2

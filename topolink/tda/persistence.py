@@ -10,8 +10,8 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from topolink.kernels import kernel
 from topolink.tda.filtrations import Filtration
 from topolink.tda.window import CELLS, CENTRE, cell_steps, foreground_windows
 
@@ -70,7 +70,7 @@ def _links(dimension: int) -> np.ndarray:
     return table
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _root(parent: np.ndarray, pixel: int) -> int:
     while parent[pixel] != pixel:
         parent[pixel] = parent[parent[pixel]]
@@ -78,7 +78,7 @@ def _root(parent: np.ndarray, pixel: int) -> int:
     return pixel
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _background_regions(windows: np.ndarray, stride: int) -> tuple[np.ndarray, np.ndarray]:
     """Each image's union-find forest of 4-connected background, frame included, and its count of holes."""
     regions = np.zeros(windows.shape, np.uint32)  # all of the top row starts as region 0, the outside
@@ -98,7 +98,7 @@ def _background_regions(windows: np.ndarray, stride: int) -> tuple[np.ndarray, n
     return regions, hole_counts
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _component_bars(
     windows: np.ndarray, steps: np.ndarray, links: np.ndarray, filtration: Filtration
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -136,7 +136,7 @@ def _component_bars(
     return bars[:found], starts
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _hole_bars(
     windows: np.ndarray,
     steps: np.ndarray,

@@ -4,8 +4,8 @@ import math
 from functools import lru_cache
 
 import numpy as np
-from numba import njit
 
+from topolink.kernels import kernel
 from topolink.tda.persistence import Barcodes
 
 SUMMARY_NAMES = (
@@ -55,7 +55,7 @@ def _heat_tables(spacing: float) -> np.ndarray:
     return np.array(tables)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _summarise(
     all_bars: np.ndarray, starts: np.ndarray, spacing: float, heat_tables: np.ndarray, wanted: np.ndarray
 ) -> np.ndarray:
@@ -80,7 +80,7 @@ def _summarise(
     return table
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _half_length_norms(bars: np.ndarray) -> tuple[float, float, float]:
     total = squares = longest = 0.0
     for i in range(len(bars)):
@@ -91,7 +91,7 @@ def _half_length_norms(bars: np.ndarray) -> tuple[float, float, float]:
     return total, math.sqrt(squares), longest
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _betti_norms(bars: np.ndarray, spacing: float) -> tuple[float, float]:
     changes = np.zeros(_BINS, np.int64)
     for i in range(len(bars)):
@@ -105,7 +105,7 @@ def _betti_norms(bars: np.ndarray, spacing: float) -> tuple[float, float]:
     return spacing * total, math.sqrt(spacing * squares)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _landscape_norms(bars: np.ndarray, spacing: float) -> tuple[float, float, float, float]:
     """The two norms of the top layer, then those of the top two layers."""
     first, second = np.zeros(_BINS), np.zeros(_BINS)
@@ -129,7 +129,7 @@ def _landscape_norms(bars: np.ndarray, spacing: float) -> tuple[float, float, fl
     )
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _heat_norms(
     bars: np.ndarray, spacing: float, lone_norms: np.ndarray, overlaps: np.ndarray
 ) -> tuple[float, float]:
@@ -160,7 +160,7 @@ def _heat_norms(
     return total, math.sqrt(max(squares, 0.0)) / spacing
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _entropy(bars: np.ndarray) -> float:
     total = entropy = 0.0
     for i in range(len(bars)):

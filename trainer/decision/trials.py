@@ -61,8 +61,8 @@ def trial(
         target_psnr=target_psnr,
         expected_snr_db=snr_db + rng.uniform(-6, 6) * (rng.random() < 0.5),
         channel="rayleigh" if rng.random() < 0.3 else "awgn",
-        harq=rng.choice(["incremental", "chase", "arq"], p=[0.9, 0.08, 0.02]),
-        rounds=rng.choice([1, 5], p=[0.06, 0.94]),
+        harq=str(rng.choice(["incremental", "chase", "arq"], p=[0.9, 0.08, 0.02])),
+        rounds=int(rng.choice([1, 5], p=[0.06, 0.94])),
     )
     if rng.random() < _MISAIMED:
         target_psnr += rng.uniform(-5, 9)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -27,7 +26,6 @@ from .repairer import Repairer, play
 OPTIMISERS = {"adam": torch.optim.Adam, "sgd": torch.optim.SGD}
 _PAPER_RATE, _DEFAULT_RATE, _WARM_UP = 1e-3, 1e-2, 20
 
-T = TypeVar("T")
 Curve = list[dict[str, float | None]]  # for each round: the shares right of damaged and received values
 
 
@@ -126,7 +124,7 @@ def smoothed(curve: Curve, points: int = 20) -> dict[str, list[float]]:
     }
 
 
-def _shown(rounds: Iterable[T], total: int) -> Iterable[T]:
+def _shown[T](rounds: Iterable[T], total: int) -> Iterable[T]:
     return track(rounds, "training", total, refresh_per_second=1)
 
 

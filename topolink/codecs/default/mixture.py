@@ -2,8 +2,9 @@
 
 from functools import partial
 
-import numba
 import numpy as np
+
+from topolink.kernels import kernel
 
 from . import levels
 from .bases import AREA, MIRRORINGS, Bases
@@ -62,7 +63,7 @@ class Mixture:
         return cost[np.arange(len(cost)), places], places
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _weigh(
     class_levels: np.ndarray, shifts: np.ndarray, weight_of: np.ndarray, cost_of: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -9,8 +9,9 @@ from dataclasses import dataclass, replace
 from functools import cache
 from itertools import pairwise
 
-import numba
 import numpy as np
+
+from topolink.kernels import kernel
 
 from . import levels
 from .bases import AREA, NO_TURN, Bases, Turns
@@ -165,7 +166,7 @@ class Prior:
         return levels.VARIANCE.take(scores, mode="clip")
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _tally(tokens: np.ndarray, token_levels: np.ndarray, band: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     count, energy = np.zeros((BANDS, 256)), np.zeros((BANDS, 256))
     for token in range(len(tokens)):

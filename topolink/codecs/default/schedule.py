@@ -9,8 +9,9 @@ with correctly rounded operations in a fixed order, so they agree on any machine
 import math
 from dataclasses import dataclass, replace
 
-import numba
 import numpy as np
+
+from topolink.kernels import kernel
 
 from . import levels
 
@@ -23,7 +24,7 @@ class Assignment:
     amplitude: np.ndarray
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def allocate(
     variance: np.ndarray, error: np.ndarray, count: np.ndarray, symbols: int, snr: float
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -120,7 +121,7 @@ def _scatter(where: np.ndarray) -> np.ndarray:
     return where[np.arange(len(where)) * stride % max(1, len(where))]
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _tally(flat_levels: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     count, energy = np.zeros(256), np.zeros(256)
     for level in flat_levels:

@@ -5,7 +5,9 @@ Inner loops use unsigned indices, which spares numba its test for negative ones 
 """
 
 import numpy as np
-from numba import njit, uint64
+from numba import uint64
+
+from topolink.kernels import kernel
 
 MAX_ITERATIONS = 120
 TILE = 512  # Checks updated at once: a row's working set stays in the first-level cache.
@@ -14,7 +16,7 @@ ALMOST_ONE = np.float32(1 - 2.0**-21)  # Keeps every message finite.
 MIN_ODDS, MAX_ODDS = np.float32(1e-24), np.float32(1e24)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _add_row(total: np.ndarray, word: np.ndarray, shifts: np.ndarray) -> None:
     """XOR onto `total` the columns of `word` that one row checks."""
     for column in range(shifts.size):
@@ -26,7 +28,7 @@ def _add_row(total: np.ndarray, word: np.ndarray, shifts: np.ndarray) -> None:
                 total[z + rest] ^= word[column, z]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def encode(info: np.ndarray, shifts: np.ndarray) -> np.ndarray:
     """The codeword of (info columns, size) uint8 bits."""
     (n_info, size), (rows, core) = info.shape, shifts.shape
@@ -43,7 +45,7 @@ def encode(info: np.ndarray, shifts: np.ndarray) -> np.ndarray:
     return word
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _update_row(
     odds: np.ndarray, messages: np.ndarray, shifts: np.ndarray, own: np.ndarray, scratch: np.ndarray
 ) -> None:
@@ -100,7 +102,7 @@ def _update_row(
                 odds[column, z] = scratch[edge, unwrapped + z]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _core_holds(odds: np.ndarray, shifts: np.ndarray) -> bool:
     word, syndrome = np.empty(odds.shape, np.uint8), np.zeros(odds.shape[1], np.uint8)
     for column in range(len(odds)):
@@ -113,7 +115,7 @@ def _core_holds(odds: np.ndarray, shifts: np.ndarray) -> bool:
     return True
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _iterate(odds: np.ndarray, own: np.ndarray, shifts: np.ndarray, core_rows: int) -> bool:
     """Iterate until the core checks hold twice running, since the core alone is a weak code."""
     core, size = odds.shape

@@ -1,12 +1,13 @@
 """Choose the cyclic shifts that lift a protograph to any size. Integers only, so both ends agree."""
 
 import numpy as np
-from numba import njit
+
+from topolink.kernels import kernel
 
 FOUR_CYCLE_COST = 256  # Relative to a 6-cycle through columns of the same degrees.
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def choose_shifts(checks: np.ndarray, core_rows: int, size: int) -> np.ndarray:
     """Give each edge in turn the shift that closes the fewest short cycles through weak columns.
 

@@ -5,15 +5,15 @@ reliable bits that determine a codeword, and tries every way of flipping up to t
 """
 
 import numpy as np
-from numba import njit
 
+from topolink.kernels import kernel
 from topolink.radio.modem import ldpc
 
 MAX_BITS = 528  # The gain has faded by this length, and the cost grows with its cube.
 FLIPPED = 128  # Only so many of the least reliable trusted bits are ever flipped.
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _reduce(generator: np.ndarray, preference: np.ndarray) -> np.ndarray:
     """Gauss-Jordan elimination in place, on the first independent columns in `preference`; returns those."""
     rows, width = generator.shape

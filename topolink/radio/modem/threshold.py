@@ -7,8 +7,8 @@ variable; at a check their reciprocals add, where a channel and its reciprocal h
 from functools import cache
 
 import numpy as np
-from numba import njit
 
+from topolink.kernels import kernel
 from topolink.radio.modem.protograph import Protograph
 
 WEAKEST, STRONGEST = 2.0**-24, 2.0**6
@@ -37,7 +37,7 @@ def to_information(strength: np.ndarray) -> np.ndarray:
     return np.interp(strength, grid, capacity, left=0)
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _reciprocal(strength: float, table: np.ndarray) -> float:
     bits = np.float64(min(max(strength, WEAKEST), STRONGEST)).view(np.int64)
     bits -= np.float64(WEAKEST).view(np.int64)
@@ -45,7 +45,7 @@ def _reciprocal(strength: float, table: np.ndarray) -> float:
     return table[index] + fraction * (table[index + 1] - table[index])
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def iterations_needed(checks: np.ndarray, strength: np.ndarray, limit: int, table: np.ndarray) -> float:
     """Layered iterations, interpolated, until every core column is decoded; infinite past `limit`."""
     rows, core = checks.shape
@@ -73,7 +73,7 @@ def iterations_needed(checks: np.ndarray, strength: np.ndarray, limit: int, tabl
     return np.inf
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _share(start: float, stop: float, head: int, length: int) -> np.ndarray:
     """The steps of the head are interleaved, so they fill together; the others fill one by one."""
     shares = np.empty((length, 1))

@@ -1,0 +1,18 @@
+"""The decorator of every numba kernel."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import numba
+
+
+def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """`numba.njit` without the GIL. The machine code is kept on disk wherever numba finds a place for it."""
+    if function is None:
+        return partial(kernel, **options)
+    compiled = numba.njit(function, nogil=True, **options)
+    with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
+        compiled.enable_caching()
+    return compiled

@@ -1,0 +1,69 @@
+"""ONNX graphs on the device and the threads that the environment asks for."""
+
+import logging
+import os
+import re
+import sys
+from contextlib import redirect_stdout
+
+import numpy as np
+
+_DEVICES = ("auto", "cpu", "cuda")
+_CUDA, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
+_OUT_OF_MEMORY = re.compile("bad_alloc|Failed to allocate memory")  # the library has no class for it
+
+logger = logging.getLogger(__name__)
+
+
+class Graph:
+    """An ONNX graph, called with its inputs in order."""
+
+    def __init__(self, data: bytes, name: str) -> None:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # others need the cores
+        options.intra_op_num_threads = threads()
+        options.enable_mem_pattern = False  # sizes differ from image to image
+        options.log_severity_level = 4  # its errors reach the caller as exceptions
+        self._session = onnxruntime.InferenceSession(data, options, providers=providers())
+        provider = self._session.get_providers()[0]
+        if _device() == "cuda" and provider != _CUDA:
+            raise OSError(
+                "TOPOLINK_DEVICE is cuda, but ONNX Runtime has no working CUDA: "
+                "it needs onnxruntime-gpu[cuda,cudnn] and an NVIDIA driver of release 580 or later"
+            )
+        logger.info("%s runs on %s", name, provider)
+
+    def __call__(self, *inputs: np.ndarray) -> list[np.ndarray]:
+        names = (port.name for port in self._session.get_inputs())
+        try:
+            return self._session.run(None, dict(zip(names, inputs, strict=True)))
+        except Exception as error:
+            if _OUT_OF_MEMORY.search(str(error)):
+                raise MemoryError from error
+            raise
+
+
+def providers() -> list[str]:
+    """ONNX Runtime's providers for TOPOLINK_DEVICE, with the libraries that they need loaded."""
+    import onnxruntime
+
+    if _device() == "cpu" or _CUDA not in onnxruntime.get_available_providers():
+        return [_CPU]
+    with redirect_stdout(sys.stderr):  # where its complaints belong
+        onnxruntime.preload_dlls()  # CUDA's wheels lie outside the loader's path
+    return [_CUDA, _CPU]
+
+
+def threads() -> int:
+    """The outermost count of OMP_NUM_THREADS, which lists one for each level of nesting; 0 if it has none."""
+    count = re.match(r"\s*(\d+)", os.environ.get("OMP_NUM_THREADS", ""))
+    return int(count[1]) if count else 0
+
+
+def _device() -> str:
+    device = os.environ.get("TOPOLINK_DEVICE") or "auto"
+    if device not in _DEVICES:
+        raise ValueError(f"TOPOLINK_DEVICE must be one of {', '.join(_DEVICES)}, got {device!r}")
+    return device
