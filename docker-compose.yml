@@ -12,6 +12,7 @@ x-service: &service
   security_opt: ["no-new-privileges:true"]
   environment: &environment
     TOPOLINK_TOKEN: ${TOPOLINK_TOKEN:-}
+    TOPOLINK_VIEWER_HOSTS: ${TOPOLINK_VIEWER_HOSTS:-}
   logging:
     driver: json-file
     options: { max-size: 10m, max-file: "3" }

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import grpc
 
+from topolink import memory
 from topolink.rpc import metrics, server, wire
 from topolink.rpc.calls import Conversation, connect
 from topolink.rpc.seats import Seats
@@ -19,14 +20,19 @@ logger = logging.getLogger(__name__)
 
 class ChannelService:
     def __init__(self, receiver: str) -> None:
-        self._receiver, self.seats = receiver, Seats("channel")
+        self._receiver, self.seats = receiver, Seats("channel", memory.CHANNEL)
 
     def Carry(
         self, requests: Iterator[CarryRequest], context: grpc.ServicerContext
     ) -> Iterator[CarryResponse]:
-        with server.statuses(context), self.seats.take():
+        with server.statuses(context), self.seats.take() as reserve:
             opening = server.first_part(requests, "opening")
             setup = wire.read_setup(opening.setup)
+
+            def expect(symbols: int) -> None:
+                reserve(setup.memory_in(memory.CHANNEL, symbols))
+
+            expect(0)
             channel = channel_for(setup, Weather(**wire.given(opening.weather)))
             with connect("receiver", self._receiver) as connection:
                 receiver = Conversation(
@@ -34,7 +40,7 @@ class ChannelService:
                 )
                 receiver.ask([ReceiveRequest(setup=opening.setup)])
                 yield CarryResponse()
-                for burst in wire.read_bursts(requests, setup.budget):
+                for burst in wire.read_bursts(requests, setup.budget, expect):
                     with metrics.STAGE_SECONDS.labels("channel").time():
                         noisy = channel.carry(burst)
                     metrics.CHANNEL_USES.inc(len(burst.symbols))

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import grpc
-import numpy as np
 
 from topolink import limits
+from topolink.images import Picture
 from topolink.rpc.calls import ServiceError
 from topolink.rpc.v1.receiver_pb2 import RoundView
 
@@ -17,20 +17,25 @@ _POLL_S = 0.5  # how soon a wait notices that its caller has left
 
 class Delivery:
     def __init__(self) -> None:
-        self.payload: np.ndarray | bytes | None = None  # a picture, or a serialised Recovery
+        self.finished = False
+        self._payload: Picture | bytes | None = None
         self.ended_at: float | None = None
         self._views: list[tuple[bytes, RoundView]] = []
         self._changed = threading.Condition()
 
     @property
     def size(self) -> int:
-        held = self.payload.nbytes if isinstance(self.payload, np.ndarray) else len(self.payload or b"")
+        held = self._payload.rgb.nbytes if isinstance(self._payload, Picture) else len(self._payload or b"")
         return held + sum(len(png) for png, _ in self._views)
 
     def show(self, png: bytes, view: RoundView) -> None:
         with self._changed:
             self._views.append((png, view))
             self._changed.notify_all()
+
+    def finish(self, payload: Picture | bytes | None) -> None:
+        """With a picture, a serialised Recovery, or None for a picture that was lost."""
+        self._payload, self.finished = payload, True
 
     def end(self) -> None:
         with self._changed:
@@ -51,13 +56,13 @@ class Delivery:
                 break
         self.result(wanted)
 
-    def result(self, wanted: Callable[[], bool]) -> np.ndarray | bytes:
+    def result(self, wanted: Callable[[], bool]) -> Picture | bytes | None:
         with self._changed:
             while self.ended_at is None and wanted():
                 self._changed.wait(_POLL_S)
-        if self.payload is None:
+        if not self.finished:
             raise ServiceError(grpc.StatusCode.ABORTED, "the transfer broke off before its end")
-        return self.payload
+        return self._payload
 
 
 class Deliveries:
@@ -67,7 +72,7 @@ class Deliveries:
 
     @contextmanager
     def open(self, transfer_id: str) -> Iterator[Delivery]:
-        """Hold a transfer while it runs; keep it afterwards only if it delivered a payload."""
+        """Hold a transfer while it runs; keep it afterwards only if it finished."""
         delivery = Delivery()
         with self._lock:
             if self._by_id.setdefault(transfer_id, delivery) is not delivery:
@@ -76,7 +81,7 @@ class Deliveries:
             yield delivery
         finally:
             with self._lock:
-                if delivery.payload is None:
+                if not delivery.finished:
                     del self._by_id[transfer_id]
                 delivery.end()
                 self._evict()
@@ -88,6 +93,12 @@ class Deliveries:
                 message = f"no such transfer; a result is kept for at most {limits.RESULT_LIFETIME_S} s"
                 raise ServiceError(grpc.StatusCode.NOT_FOUND, message)
             return self._by_id[transfer_id]
+
+    def stored(self) -> int:
+        """The bytes of all results and views."""
+        with self._lock:
+            self._evict()
+            return sum(each.size for each in self._by_id.values())
 
     def _evict(self) -> None:
         ended = [(each.ended_at, key) for key, each in self._by_id.items() if each.ended_at is not None]

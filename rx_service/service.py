@@ -5,9 +5,11 @@ from collections.abc import Iterator
 
 import grpc
 
-from topolink import images
+from topolink import images, memory
 from topolink.harq.kit import Kit
 from topolink.harq.receiver import Receiver
+from topolink.images import Picture
+from topolink.messages import LOST
 from topolink.models import Model
 from topolink.rpc import complexes, metrics, server, wire
 from topolink.rpc.calls import ServiceError
@@ -32,21 +34,27 @@ logger = logging.getLogger(__name__)
 
 class ReceiverService:
     def __init__(self, model: Model) -> None:
-        self._model, self._deliveries, self.seats = model, Deliveries(), Seats("receiver", _FETCH_WITHIN_S)
+        self._model, self._deliveries = model, Deliveries()
+        self.seats = Seats("receiver", memory.RECEIVER, _FETCH_WITHIN_S, self._deliveries.stored)
 
     def Receive(
         self, requests: Iterator[ReceiveRequest], context: grpc.ServicerContext
     ) -> Iterator[ReceiveResponse]:
-        with server.statuses(context), self.seats.take():
+        with server.statuses(context), self.seats.take() as reserve:
             setup = wire.read_setup(server.first_part(requests, "setup"))
             model = self._model.or_usual(setup.settings.model_kind)
             if setup.model != model.name:
                 message = f"the transmitter has model {setup.model[:80]}, but the receiver has {model.name}"
                 raise ServiceError(grpc.StatusCode.FAILED_PRECONDITION, message)
+
+            def expect(symbols: int) -> None:
+                reserve(setup.memory_in(memory.RECEIVER, symbols))
+
+            expect(0)
             receiver = Receiver(setup, Kit.of(setup.settings, model))
             with self._deliveries.open(setup.transfer_id) as delivery:
                 yield ReceiveResponse()
-                for burst in wire.read_bursts(requests, setup.budget):
+                for burst in wire.read_bursts(requests, setup.budget, expect):
                     with metrics.STAGE_SECONDS.labels("receive").time():
                         feedback = receiver.receive(burst)
                     verdict = "ACK" if feedback.ack else "NAK"
@@ -57,15 +65,14 @@ class ReceiverService:
                     yield ReceiveResponse(feedback=wire.pack(link_pb2.Feedback, feedback))
                     if setup.watched and receiver.latest:
                         seen = receiver.reconstruction()
-                        delivery.show(
-                            images.encode(seen.image),
-                            views.describe(burst.frame, receiver.latest, seen.spent),
-                        )
+                        view = views.describe(burst.frame, receiver.latest, seen.spent)
+                        view.blank = not receiver.picture()
+                        delivery.show(images.encode(seen.image), view)
                 if receiver.latest and context.is_active():
-                    delivery.payload = (
+                    delivery.finish(
                         complexes.write_recovery(receiver.decoded())
                         if setup.simplices
-                        else receiver.reconstruction().image
+                        else receiver.picture()
                     )
 
     def Watch(self, request: WatchRequest, context: grpc.ServicerContext) -> Iterator[WatchResponse]:
@@ -77,10 +84,20 @@ class ReceiverService:
     def Fetch(self, request: FetchRequest, context: grpc.ServicerContext) -> Iterator[FetchResponse]:
         with server.statuses(context):
             payload = self._deliveries.find(request.transfer_id).result(context.is_active)
-            if not isinstance(payload, bytes):
-                payload = payload.tobytes() if request.raw else images.encode(payload)
-            for piece in wire.pieces(payload):
-                yield FetchResponse(data=piece)
+            if payload is None:
+                raise ServiceError(grpc.StatusCode.DATA_LOSS, LOST)
+            data, scale = (payload, b"") if isinstance(payload, bytes) else _serialise(payload, request)
+            for piece in wire.pieces(data):
+                yield FetchResponse(data=piece, raw_scale=scale)
+
+
+def _serialise(picture: Picture, request: FetchRequest) -> tuple[bytes, bytes]:
+    """The picture in the form asked for, and its packed scale if that form leaves it out."""
+    if request.raw:
+        return picture.rgb.tobytes(), picture.scale.pack() if picture.scale else b""
+    if not request.tiff and images.own_format(picture) == "TIFF":
+        raise ValueError("PNG cannot hold this picture's values as they are: ask for TIFF")
+    return images.encode(picture, "TIFF" if request.tiff else "PNG"), b""
 
 
 def start(model: Model, host: str, port: int) -> server.Service:

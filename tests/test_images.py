@@ -23,9 +23,11 @@ def test_exif_orientation_is_applied():
     assert np.array_equal(images.load(saved(Image.fromarray(np.rot90(IMAGE)), exif=exif)), IMAGE)
 
 
-def test_16_bit_grey_is_scaled():
-    grey = IMAGE[..., 0]
-    assert np.array_equal(images.load(saved(Image.fromarray(grey.astype(np.uint16) * 257)))[..., 1], grey)
+@pytest.mark.parametrize("image_format", ["PNG", "PPM", "TIFF"])
+def test_16_bit_grey_keeps_its_values_and_is_shown_over_its_own_range(image_format):
+    picture = images.read(saved(Image.fromarray(np.array([[100, 120, 200]], np.uint16)), image_format))
+    assert (picture.values.tolist(), picture.values.dtype) == ([[100, 120, 200]], np.uint16)
+    assert picture.rgb[..., 1].tolist() == [[0, 51, 255]]
 
 
 def coded(colour, primaries, transfer):
@@ -53,6 +55,28 @@ def test_transparency_lies_over_white():
     assert images.load(np.array([[[0, 0, 0, 0], [9, 9, 9, 255]]], np.uint8)).tolist() == [
         [[255] * 3, [9] * 3]
     ]
+
+
+@pytest.mark.parametrize(("inks", "ground"), [([255], 0), ([240, 90], 0), ([0], 255), ([0, 255], 128)])
+def test_a_logo_lies_over_a_ground_on_which_all_of_it_shows(inks, ground):
+    logo = np.zeros((20, 40, 4), np.uint8)
+    for place, ink in enumerate(inks):
+        logo[5:15, 20 * place + 5 :][:, :10] = ink, ink, ink, 255
+    picture = images.read(saved(Image.fromarray(logo)))
+    assert set(picture.rgb.ravel().tolist()) == {ground, *inks}
+    assert "transparency" in picture.notes[0]
+
+
+def test_an_opaque_alpha_channel_drops_nothing():
+    assert images.read(saved(Image.fromarray(IMAGE).convert("RGBA"))).notes == ()
+
+
+@pytest.mark.parametrize("image_format", ["GIF", "PNG", "WEBP", "AVIF", "TIFF"])
+def test_further_frames_are_noted(image_format):
+    first, second = Image.fromarray(IMAGE), Image.fromarray(IMAGE[::-1])
+    assert not images.read(saved(first, image_format)).notes
+    (note,) = images.read(saved(first, image_format, save_all=True, append_images=[second])).notes
+    assert "only the first" in note
 
 
 @pytest.mark.parametrize("array", [IMAGE / 255, IMAGE[None], IMAGE[..., :2], IMAGE[:0]])

@@ -11,9 +11,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from . import limits
+from .memory import Footprint
 from .radio.outlook import Outlook
-from .settings import COMPLEX_CODEC, PAPER_COPIES, Settings
+from .settings import COMPLEX_CODEC, PAPER_COPIES, Settings, format_ratio
 
+LOST = "the picture was lost: its header never arrived; allow more rounds or symbols, or expect a lower SNR"
+PIXEL_FORMATS = ("colour", "grey", "deep")  # deep: one channel of more than 8 bits, whose scale is sent
 _HEADER_BYTES, _HEADER_TRIES, _LEAST_CAP = 40, 4, 1024
 _MOST_PADDING = 32
 
@@ -29,12 +32,15 @@ class Setup:
     settings: Settings
     watched: bool = False  # someone looks at every round, so the receiver draws each one
     simplices: tuple[int, ...] = ()  # of a complex, by order; its height and width are 0
+    pixel_format: str = "colour"
 
     def __post_init__(self) -> None:
         if self.simplices or self.settings.for_complex:
             self._check_complex()
         else:
             limits.check_image_size(self.height, self.width)
+        if self.pixel_format not in PIXEL_FORMATS:
+            raise ValueError(f"pixel_format must be one of {', '.join(PIXEL_FORMATS)}")
         if not re.fullmatch(r"[\w-]{0,64}", self.transfer_id, re.ASCII):
             raise ValueError("a transfer id has at most 64 letters, digits and dashes")
 
@@ -59,6 +65,18 @@ class Setup:
         return (
             f"complex of {self.size:,} simplices" if self.simplices else f"{self.width}x{self.height} image"
         )
+
+    def advice(self, least_ratio: float) -> str:
+        """What to tell a user whose budget is too small."""
+        most = self.settings.ratio_limit
+        if least_ratio > most:
+            return f"no ratio up to the limit of {most:,} is enough, so it needs a better channel"
+        return f"the ratio must be at least {format_ratio(least_ratio)}"
+
+    def memory_in(self, party: Footprint, symbols: int = 0) -> int:
+        """The bytes that a party needs once so many symbols are sent. A fixed ratio sends all its budget."""
+        planned = 0 if self.settings.target_psnr else round((self.settings.ratio or 0) * self.size)
+        return party.of(self.height * self.width, sum(self.simplices), max(symbols, planned))
 
     @property
     def size(self) -> int:

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 EXACT_DB = 100.0  # stands for infinity, which JSON and means cannot hold
+ROUNDING_MSE = 1 / 12  # of rounding to whole levels
 
 
 def psnr_of(mse: float) -> float:

@@ -72,10 +72,9 @@ class Settings:
             object.__setattr__(self, "target_psnr", DEFAULT_TARGET_PSNR)
         if self.detector is None and self.target_psnr is not None:
             object.__setattr__(self, "detector", self.detectors[0])
-        most = limits.MAX_USES_PER_SIMPLEX if self.for_complex else limits.MAX_RATIO
         for name in ("ratio", "max_ratio"):
             if (ratio := getattr(self, name)) is not None:
-                object.__setattr__(self, name, _parse_ratio(name, ratio, most))
+                object.__setattr__(self, name, _parse_ratio(name, ratio, self.ratio_limit))
         if self.target_psnr is not None:
             _check_number("target_psnr", self.target_psnr, *limits.TARGET_RANGE_DB)
         _check_number("expected_snr_db", self.expected_snr_db, *limits.SNR_RANGE_DB)
@@ -96,6 +95,10 @@ class Settings:
     @property
     def for_complex(self) -> bool:
         return self.codec == COMPLEX_CODEC
+
+    @property
+    def ratio_limit(self) -> int:
+        return limits.MAX_USES_PER_SIMPLEX if self.for_complex else limits.MAX_RATIO
 
     @property
     def fixed_code(self) -> bool:

@@ -7,6 +7,7 @@ import typer
 
 from . import bench, evaluate, paper, send, serve, train, up
 from . import complex as complexes
+from .errors import complain, explain
 
 _EXTRAS = {
     "torch": "train",
@@ -47,11 +48,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if error.name not in _EXTRAS:
             raise
         return _fail(f"this command needs {error.name}: install topolink as '.[{_EXTRAS[error.name]}]'")
-    except (ValueError, OSError) as error:
-        return _fail(str(error))
+    except (ValueError, OSError, MemoryError) as error:
+        return _fail(explain(error))
 
 
 def _fail(message: str, status: int = 1) -> int:
     if message:
-        typer.echo(f"topolink: {' '.join(message.split())}", err=True)
+        complain(message)
     return status

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from topolink.files import make_folder
+
 DEFAULT_RUN = Path("runs/paper")
 _SOURCES = "CIFAR-10, a folder of images, or a quoted glob of sheets of 32x32 tiles"
 
@@ -97,7 +99,7 @@ def reproduce(
     papers = (16, 32, 64, 96, 128, 196) if preset == "high-resolution" else (8, 16, 24, 32, 48)
     designs, judge = arms.designs(preset, code_widths or papers), models.load(model, "paper")
     tests = pictures.survey(test)
-    out.mkdir(parents=True, exist_ok=True)
+    make_folder(out)
     if minutes:
         run.figures([Recipe(data, design, minutes, recipe) for design in designs], tests[:first], out)
     run.detector_tables(judge, tests, first, out)

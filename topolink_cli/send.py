@@ -2,6 +2,7 @@
 
 import gc
 import json
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -14,7 +15,8 @@ import topolink
 from topolink.settings import DEFAULT_ROUNDS, DEFAULT_SLOT, DEFAULT_SNR_DB, format_ratio
 
 from . import options
-from .outputs import check_output, places_in
+from .errors import complain, explain
+from .outputs import Batch, check_output
 
 if TYPE_CHECKING:
     from topolink.api import Result
@@ -48,7 +50,7 @@ def send(
     as_json: options.AsJson = False,
 ) -> None:
     """Send images over the channel. For one, print a line for each round; for several, a line for each."""
-    from topolink import images
+    from topolink.api import PictureWarning
 
     transfer = partial(
         topolink.send,
@@ -68,17 +70,19 @@ def send(
         harq=harq,
         model=model,
     )
-    if len(sources) > 1 or sources[0].is_dir():
-        _send_each(sources, output, transfer, as_json)
-        return
+    with warnings.catch_warnings(action="ignore", category=PictureWarning):  # they are printed as lines
+        if len(sources) > 1 or sources[0].is_dir():
+            _send_each(Batch(sources, output), transfer, as_json)
+        else:
+            _send_one(sources[0], output, transfer, as_json)
+
+
+def _send_one(source: Path, output: Path | None, transfer: Callable[..., "Result"], as_json: bool) -> None:
     if output:
-        images.format_for(output)
-        check_output(output, sources[0])
+        check_output(output, source)
     with _uncollected():
-        result = transfer(sources[0], on_round=None if as_json else print_round)
-    if output:
-        images.save(result.image, output)
-    typer.secho(json.dumps(result.report()) if as_json else _verdict(result), bold=not as_json or None)
+        result = transfer(source, output=output, on_round=None if as_json else print_round)
+    _report(source, result, json.dumps(result.report()) if as_json else None, bold=True)
 
 
 @contextmanager
@@ -92,35 +96,42 @@ def _uncollected() -> Iterator[None]:
         gc.enable()
 
 
-def _send_each(
-    sources: list[Path], folder: Path | None, transfer: Callable[..., "Result"], as_json: bool
-) -> None:
+def _send_each(batch: Batch, transfer: Callable[..., "Result"], as_json: bool) -> None:
     """A file that cannot be sent is named, and the others still go."""
     from topolink import images
 
-    names = {
-        path: path.relative_to(source) if source.is_dir() else Path(path.name)
-        for source in sources
-        for path in (images.find(source) if source.is_dir() else [source])
-    }
-    places, failures = places_in(folder, names) if folder else {}, 0
-    for path in names:
+    failures = 0
+    for path in batch.inputs:
         try:
-            result = transfer(path)
-        except (ValueError, FileNotFoundError) as error:
-            typer.echo(
-                f"topolink: {error}" if str(path) in str(error) else f"topolink: {path}: {error}", err=True
-            )
+            picture = images.read(path)
+            destination = batch.destination(path, picture)
+            result = transfer(picture, output=destination)
+            if destination and not result.lost:
+                batch.note_written(destination)
+            as_object = json.dumps({"file": str(path)} | result.report()) if as_json else None
+            _report(path, result, as_object, lead=f"{path}  ")
+        except (ValueError, OSError, MemoryError) as error:
+            cause = explain(error)
+            complain(cause if str(path) in cause else f"{path}: {cause}")
             failures += 1
-            continue
-        if folder:
-            places[path].parent.mkdir(parents=True, exist_ok=True)
-            images.save(result.image, places[path])
-        typer.echo(
-            json.dumps({"file": str(path)} | result.report()) if as_json else f"{path}  {_verdict(result)}"
-        )
     if failures:
-        raise ValueError(f"{failures} of {len(names)} files were not sent")
+        raise ValueError(f"{failures} of {len(batch.inputs)} files were not sent")
+
+
+def _report(
+    source: Path, result: "Result", as_object: str | None, lead: str = "", bold: bool = False
+) -> None:
+    """Print the notes and the outcome. A lost picture is then a failure."""
+    from topolink.messages import LOST
+
+    for note in result.notes:
+        complain(f"{source}: {note}")
+    if as_object:
+        typer.echo(as_object)
+    elif not result.lost:
+        typer.secho(lead + _verdict(result), bold=bold or None)
+    if result.lost:
+        raise ValueError(f"{LOST} (seed {result.seed})")
 
 
 def _verdict(result: "Result") -> str:

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from topolink.rpc import addresses
+
 from . import options
 
 if TYPE_CHECKING:
@@ -13,7 +15,7 @@ if TYPE_CHECKING:
 LOOPBACK = "127.0.0.1"
 TRANSMITTER_PORT, CHANNEL_PORT, RECEIVER_PORT, VIEWER_PORT = 50051, 50052, 50053, 8000
 
-Host = Annotated[str, typer.Option(help="The address to listen on.")]
+Host = Annotated[str, typer.Option(help="The address to listen on.", callback=addresses.bare)]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")]
 
 app = typer.Typer(help="Run one service.", no_args_is_help=True)
@@ -28,11 +30,9 @@ def _observe(
     if metrics:
         from prometheus_client import start_http_server
 
-        host, _, port = metrics.rpartition(":")
-        if not port.isdecimal() or int(port) > 65535:
-            raise ValueError(f"--metrics must be HOST:PORT, got {metrics!r}")
+        host, port = addresses.split(metrics, "--metrics")
         try:
-            start_http_server(int(port), host or LOOPBACK)
+            start_http_server(port, host or LOOPBACK)
         except OSError as error:
             raise OSError(f"cannot serve metrics on {metrics}: {error.strerror}") from None
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(name)s: %(message)s")

@@ -1,5 +1,6 @@
 """`topolink up`: the three services and the viewer, each a process."""
 
+import os
 import signal
 import socket
 import subprocess
@@ -10,12 +11,18 @@ from typing import Annotated
 
 import typer
 
+from topolink import limits
+from topolink.rpc.addresses import join
+
 from . import options
 from .serve import LOOPBACK, TRANSMITTER_PORT, VIEWER_PORT, Host
 
 _SERVE = (sys.executable, "-P", "-m", "topolink_cli", "serve")
 _POLL_S = 0.05
-_STOP_S = 5
+_STOP_S = limits.DRAIN_S + 3  # the processes take a moment to end after they have drained
+_NEAR = {"0.0.0.0": LOOPBACK, "::": "::1"}  # how this machine reaches a listener on every address
+_CALLERS_FIRST = ("viewer", "tx", "channel", "rx")
+_MEMORY_SHARES = {"tx": 0.3, "channel": 0.12, "rx": 0.38, "viewer": 0.2}
 
 
 def up(
@@ -34,11 +41,11 @@ def up(
     model: options.ModelFolder = None,
 ) -> None:
     """Start the services and the viewer. Ctrl-C stops them all."""
-    from topolink import models
+    from topolink import memory, models
     from topolink.rpc import security
 
     scheme = "https" if security.identity() else "http"
-    near = LOOPBACK if host == "0.0.0.0" else host
+    near = _NEAR.get(host, host)
     with_model = f"--model={models.load(model).folder}"
     plans: dict[
         str, tuple[str, int, *tuple[str, ...]]
@@ -50,9 +57,9 @@ def up(
             f"--receiver=:{grpc_port + 2}",
             with_model,
         ),
-        "channel": (LOOPBACK, grpc_port + 1, f"--receiver={near}:{grpc_port + 2}"),
+        "channel": (LOOPBACK, grpc_port + 1, f"--receiver={join(near, grpc_port + 2)}"),
         "rx": (host, grpc_port + 2, with_model),
-        "viewer": (host, port, f"--transmitter={near}:{grpc_port}"),
+        "viewer": (host, port, f"--transmitter={join(near, grpc_port)}"),
     }
     addresses = [(near if address == host else address, number) for address, number, *_ in plans.values()]
     for _, number in filter(_is_listening, addresses):
@@ -67,14 +74,16 @@ def up(
         processes: dict[str, subprocess.Popen[bytes]] = {}
         stack.callback(_stop, processes)
         for place, (name, (address, number, *rest)) in enumerate(plans.items()):
-            metrics = [f"--metrics={host}:{metrics_port + place}"] if metrics_port else []
+            metrics = [f"--metrics={join(host, metrics_port + place)}"] if metrics_port else []
             processes[name] = subprocess.Popen(
-                [*_SERVE, *metrics, name, f"--host={address}", f"--port={number}", *rest]
+                [*_SERVE, *metrics, name, f"--host={address}", f"--port={number}", *rest],
+                env=os.environ | {memory.VARIABLE: str(int(_MEMORY_SHARES[name] * memory.allowed()))},
             )
         while addresses := [address for address in addresses if not _is_listening(address)]:
             _watch(processes, _POLL_S)
         typer.secho(
-            f"Ready. Open {scheme}://{near}:{port}, or: topolink send IMAGE --via {near}:{grpc_port}",
+            f"Ready. Open {scheme}://{join(near, port)}, "
+            f"or: topolink send IMAGE --via {join(near, grpc_port)}",
             bold=True,
         )
         while True:
@@ -95,13 +104,12 @@ def _watch(processes: dict[str, subprocess.Popen[bytes]], seconds: float) -> Non
 
 
 def _stop(processes: dict[str, subprocess.Popen[bytes]]) -> None:
-    """Give transfers under way a moment to finish, unless Ctrl-C comes again."""
+    """Give transfers under way their time to finish, unless Ctrl-C comes again."""
     deadline = time.monotonic() + _STOP_S
     with suppress(subprocess.TimeoutExpired, KeyboardInterrupt):
-        for process in processes.values():
-            process.terminate()
-        for process in processes.values():
-            process.wait(deadline - time.monotonic())
+        for name in filter(processes.__contains__, _CALLERS_FIRST):  # which may still need the others
+            processes[name].terminate()
+            processes[name].wait(deadline - time.monotonic())
     for process in processes.values():
         process.kill()
         process.wait()

@@ -14,7 +14,7 @@ from safetensors.numpy import load_file, save
 
 from topolink import images, models
 from topolink.codecs.default.plan import Planner
-from topolink.files import write_whole
+from topolink.files import make_folder, write_whole
 
 from . import checkpoint, loop
 from .codec.export import export_networks, import_networks
@@ -59,7 +59,7 @@ def train_run(run: Path, recipe: Recipe, start: Path | None, scratch: bool, new_
     if start and scratch:
         raise ValueError("give --from or --scratch, not both")
     pictures, held_out = recipe.load_pictures()
-    run.mkdir(parents=True, exist_ok=True)
+    make_folder(run)
     stored = asdict(recipe) | {
         name: str(Path(path).resolve())
         for name in ("folder", "val", "tiles")

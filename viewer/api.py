@@ -4,15 +4,16 @@ from collections.abc import Generator, Iterator
 from functools import cache
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Path, Query, Response
+from fastapi import APIRouter, HTTPException, Path, Query, Response
 from fastapi.responses import StreamingResponse
 from starlette.background import BackgroundTask
 
 from topolink import images, samples
+from topolink.messages import LOST
 from topolink.rpc.calls import ServiceError
 
 from .link import Visiting
-from .schemas import Event, Failed, Options, Problem, Report
+from .schemas import Event, Failed, Options, PictureOptions, Problem, Report
 from .transfers import ImageTransfer
 
 _BINARY = {"schema": {"type": "string", "format": "binary"}}
@@ -58,19 +59,28 @@ class LinesResponse(StreamingResponse):
     responses=_PROBLEMS
     | {
         200: {
-            "description": "A PNG file, with the main figures of the report as headers.",
-            "content": {"image/png": _BINARY},
+            "description": "A PNG or TIFF file, with the main figures of the report as headers.",
+            "content": {"image/png": _BINARY, "image/tiff": _BINARY},
             "headers": {
                 header: {"description": Report.model_fields[name].description, "schema": {"type": "string"}}
                 for header, name in _HEADERS.items()
             },
-        }
+        },
+        502: _PROBLEMS[503]
+        | {"description": "The picture was lost on the channel. The headers are as above."},
     },
 )
-def picture(options: Chosen, visit: Visiting) -> Response:
-    delivered, report = ImageTransfer(visit, options).outcome()
+def picture(options: Annotated[PictureOptions, Query()], visit: Visiting) -> Response:
+    transfer = ImageTransfer(visit, options)
+    if options.format not in (images.own_format(transfer.original).lower(), "tiff"):
+        raise ValueError("PNG cannot hold this picture's values as they are: ask for format=tiff")
+    delivered, report = transfer.outcome()
     headers = {header: str(getattr(report, name)).lower() for header, name in _HEADERS.items()}
-    return PngResponse(images.encode(delivered), headers=headers)
+    if report.notes:
+        headers["Topolink-Notes"] = ". ".join(report.notes)
+    if not delivered:
+        raise HTTPException(502, LOST, headers)
+    return Response(images.encode(delivered, options.format.upper()), 200, headers, f"image/{options.format}")
 
 
 @router.post(
@@ -126,7 +136,7 @@ def sample_png(name: str) -> bytes:
     return images.encode(samples.sample(name))
 
 
-def _lines(first: Event, rest: Generator[Event, None, None]) -> Iterator[str]:
+def _lines(first: Event, rest: Generator[Event]) -> Iterator[str]:
     yield first.model_dump_json() + "\n"
     try:
         for event in rest:

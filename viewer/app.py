@@ -13,7 +13,7 @@ from starlette.requests import ClientDisconnect
 
 from topolink.rpc.calls import ServiceError
 
-from . import api, complexes, login, pages
+from . import api, complexes, guards, login, pages
 from .link import Link
 
 _STATUSES = {grpc.StatusCode.RESOURCE_EXHAUSTED: 429, grpc.StatusCode.DEADLINE_EXCEEDED: 504}
@@ -31,6 +31,8 @@ def create_app(transmitter: str, receiver: str | None = None) -> FastAPI:
         dependencies=[Depends(login.require_token)],
     )
     app.state.link = Link(transmitter, receiver)
+    app.add_middleware(guards.DropStalledReaders)
+    app.add_middleware(guards.OwnSiteOnly)
     app.include_router(api.router)
     app.include_router(complexes.router)
     app.include_router(pages.router)

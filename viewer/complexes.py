@@ -8,8 +8,8 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, ConfigDict, Field
 
-from topolink import limits, settings
-from topolink.rpc import client, complexes
+from topolink import limits, memory, settings
+from topolink.rpc import client
 from topolink.simplicial import export, layout, sampling, tables
 from topolink.simplicial.api import ComplexResult
 from topolink.simplicial.cochains import Complex
@@ -158,8 +158,9 @@ def _send(visit: Visit, options: ComplexOptions) -> ComplexResult:
         codec=settings.COMPLEX_CODEC, **options.model_dump(exclude=_READER_OPTIONS)
     )
     sent = Complex.of(tables.parse(visit.upload, **options.model_dump(include=_READER_OPTIONS)))
+    visit.reserve(memory.VIEWER.of(simplices=len(sent.values)))
     started = time.perf_counter()
     with client.start(visit.link.transmitter, sent, chosen, weather, receiver=visit.link.receiver) as remote:
         visit.follow(remote.call)
-        rounds, recovery = remote.finish(), complexes.read_recovery(bytes(remote.download()))
+        rounds, recovery = remote.finish(), remote.recover()
     return ComplexResult(sent, recovery, weather, rounds, time.perf_counter() - started)

@@ -6,24 +6,22 @@ from typing import Annotated, Any
 
 from fastapi import Depends, HTTPException, Request
 
-from topolink import limits
-from topolink.rpc.seats import Seats
-
-_STALL_S = 30  # an upload that pauses for this long gives up its seat
+from topolink import limits, memory
+from topolink.rpc.seats import Reserve, Seats
 
 
 class Link:
     """The addresses of the services, and the seats for transfers through them."""
 
     def __init__(self, transmitter: str, receiver: str | None) -> None:
-        self.transmitter, self.receiver, self.seats = transmitter, receiver, Seats("viewer")
+        self.transmitter, self.receiver, self.seats = transmitter, receiver, Seats("viewer", memory.VIEWER)
 
 
 class Visit:
     """One request's upload. The gRPC calls made for it are cancelled when its sender hangs up."""
 
-    def __init__(self, link: Link, upload: bytes) -> None:
-        self.link, self.upload = link, upload
+    def __init__(self, link: Link, upload: bytes, reserve: Reserve) -> None:
+        self.link, self.upload, self.reserve = link, upload, reserve
         self._calls: list[Any] = []
         self._gone = False
 
@@ -39,11 +37,9 @@ class Visit:
 
 
 async def _visit(request: Request) -> AsyncIterator[Visit]:
-    if request.headers.get("sec-fetch-site") in ("cross-site", "same-site"):
-        raise HTTPException(403, "pages of other sites may not send through this viewer")
     link: Link = request.app.state.link
-    with link.seats.take():
-        visit = Visit(link, await _read_upload(request))
+    with link.seats.take() as reserve:
+        visit = Visit(link, await _read_upload(request, reserve), reserve)
 
         async def end_on_hang_up() -> None:
             await request.receive()  # after the body, the only message left is the disconnect
@@ -60,7 +56,7 @@ async def _visit(request: Request) -> AsyncIterator[Visit]:
 Visiting = Annotated[Visit, Depends(_visit)]
 
 
-async def _read_upload(request: Request) -> bytes:
+async def _read_upload(request: Request, reserve: Reserve) -> bytes:
     if request.headers.get("content-type", "").startswith("multipart/"):
         raise HTTPException(415, "send the file itself as the body, not a form: curl --data-binary @FILE")
     too_large = HTTPException(413, f"the upload is above the limit of {limits.MAX_UPLOAD_BYTES // 10**6} MB")
@@ -68,14 +64,15 @@ async def _read_upload(request: Request) -> bytes:
         raise too_large
     upload = bytearray()
     try:
-        async with asyncio.timeout(_STALL_S) as patience:
+        async with asyncio.timeout(limits.STALL_S) as patience:
             async for piece in request.stream():
                 upload += piece
                 if len(upload) > limits.MAX_UPLOAD_BYTES:
                     raise too_large
-                patience.reschedule(asyncio.get_running_loop().time() + _STALL_S)
+                reserve(2 * len(upload))  # it is copied once
+                patience.reschedule(asyncio.get_running_loop().time() + limits.STALL_S)
     except TimeoutError:
-        raise HTTPException(408, f"the upload stalled for {_STALL_S} s") from None
+        raise HTTPException(408, f"the upload stalled for {limits.STALL_S} s") from None
     if not upload:
         raise ValueError("the upload is empty")
     return bytes(upload)

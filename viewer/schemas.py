@@ -46,6 +46,12 @@ class Options(BaseModel):
     harq: str = _choice("What follows a NAK.", settings.HARQ_SCHEMES)
 
 
+class PictureOptions(Options):
+    format: Literal["png", "tiff"] = Field(
+        "png", description="Only TIFF holds float, signed and 32-bit values."
+    )
+
+
 class Problem(BaseModel):
     """Why a request was refused, or a transfer broke off."""
 
@@ -61,7 +67,9 @@ class Report(BaseModel):
     channel_uses: int = Field(description="Complex symbols of all rounds, as the channel counted them.")
     ratio: float = Field(description="Channel uses / (3 H W).")
     acked: bool = Field(description="Whether the last round was an ACK.")
-    blank: bool = Field(description="The bits never arrived, so the picture is plain grey.")
+    lost: bool = Field(description="The header never arrived; the PSNR is that of plain grey.")
+    blank: bool = Field(description="The same as lost.")
+    notes: list[str] = Field(description="What the file held that was not sent, such as transparency.")
     rounds: list[Round] = Field(description="The record of each round.")
     seed: int = Field(description="The channel's seed.")
     seconds: float = Field(description="From the start of the transfer to its last picture.")
@@ -89,6 +97,7 @@ class Started(BaseModel):
     target_psnr: float | None = Field(description="Unset if the transfer has a fixed ratio.")
     original: Png
     topology: Topology
+    notes: list[str] = Field(description="What the file holds that is not sent, such as transparency.")
 
 
 class RoundEnded(BaseModel):
@@ -112,6 +121,8 @@ class Finished(BaseModel):
 
     event: Literal["finished"] = "finished"
     report: Report
+    file: str | None = Field(default=None, description="Of a deep picture: its own values, in base64.")
+    format: str = Field(default="png", description="Of that file: png or tiff.")
 
 
 class Failed(Problem):

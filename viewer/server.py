@@ -5,13 +5,11 @@ import socket
 
 import uvicorn
 
-from topolink import images, samples
-from topolink.rpc import security
+from topolink import images, limits, samples
+from topolink.rpc import addresses, security
 
 from . import analysis
 from .app import create_app
-
-_DRAIN_S = 20
 
 logger = logging.getLogger(__name__)
 
@@ -26,18 +24,22 @@ def run(host: str, port: int, transmitter: str, receiver: str | None) -> None:
     warm_up()
     try:
         listener = socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+            (host, port),
+            family=socket.AF_INET6 if ":" in host else socket.AF_INET,
+            dualstack_ipv6=host == "::",
         )
     except OSError as error:
-        raise OSError(f"cannot listen on {host}:{port}: {error.strerror}") from None
+        raise OSError(f"cannot listen on {addresses.join(host, port)}: {error.strerror}") from None
     key, certificate = security.identity() or (None, None)
-    logger.info("the viewer listens on http%s://%s:%d", "s" * bool(key), host, listener.getsockname()[1])
+    logger.info(
+        "the viewer listens on http%s://%s", "s" * bool(key), addresses.join(host, listener.getsockname()[1])
+    )
     config = uvicorn.Config(
         create_app(transmitter, receiver),
         ssl_keyfile=key,
         ssl_certfile=certificate,
         log_config=None,
         log_level="warning",
-        timeout_graceful_shutdown=_DRAIN_S,
+        timeout_graceful_shutdown=limits.DRAIN_S,
     )
     uvicorn.Server(config).run([listener])

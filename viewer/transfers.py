@@ -4,13 +4,16 @@ import base64
 import logging
 import time
 from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict
+from queue import SimpleQueue
 
 import numpy as np
 
-from topolink import images, quality
+from topolink import images, memory
 from topolink.api import Result
+from topolink.images import Picture
 from topolink.messages import Round
 from topolink.rpc import client
 from topolink.rpc.calls import ServiceError
@@ -27,18 +30,19 @@ logger = logging.getLogger(__name__)
 class ImageTransfer:
     def __init__(self, visit: Visit, options: Options) -> None:
         self._visit = visit
-        self._settings, self._weather = split_options(**options.model_dump())
-        self._original = images.load(visit.upload)
+        self._settings, self._weather = split_options(**options.model_dump(include=set(Options.model_fields)))
+        visit.reserve(len(visit.upload) + memory.VIEWER.of(images.size_of(visit.upload)))
+        self.original = images.read(visit.upload)
         self._began = time.perf_counter()
 
-    def outcome(self) -> tuple[np.ndarray, Report]:
+    def outcome(self) -> tuple[Picture | None, Report]:
         with self._start(watched=False) as remote:
             rounds = list(remote.rounds())
             picture = remote.fetch()
         return picture, self._report(remote, picture, rounds)
 
     def events(self) -> Generator[Event, None, None]:
-        original, rounds = self._original, []
+        original, rounds = self.original.rgb, []
         with self._start(watched=True) as remote:
             yield Started(
                 width=original.shape[1],
@@ -47,30 +51,35 @@ class ImageTransfer:
                 target_psnr=self._settings.target_psnr,
                 original=_base64(images.encode(original)),
                 topology=analysis.topology(original),
+                notes=list(self.original.notes),
             )
             for record, png, view in _watch(remote):
-                picture = images.load(png)
+                picture = Picture(images.load(png), self.original.scale)
                 rounds.append(record)
                 yield RoundEnded(
                     record=record,
                     picture=_base64(png),
-                    blank=_is_blank(picture, record),
-                    psnr_db=quality.psnr_db(original, picture),
-                    errors=_base64(images.encode(analysis.error_map(original, picture))),
-                    topology=analysis.topology(picture, original),
+                    blank=view.blank,
+                    psnr_db=self.original.psnr_db(picture),
+                    errors=_base64(images.encode(analysis.error_map(original, picture.rgb))),
+                    topology=analysis.topology(picture.rgb, original),
                     digital_symbols=_rounded(view.digital_symbols).tolist(),
                     analog_symbols=_rounded(view.analog_symbols).tolist(),
                     gains=_rounded(view.gains).tolist(),
                     spent=_rounded(view.spent).reshape(-1, view.spent_columns or 1).tolist(),
                 )
-        yield Finished(report=self._report(remote, picture, rounds))
+        finished = Finished(report=self._report(remote, None if view.blank else picture, rounds))
+        if picture.scale and not view.blank:
+            finished.format = images.own_format(picture).lower()
+            finished.file = _base64(images.encode(picture, images.own_format(picture)))
+        yield finished
 
     @contextmanager
     def _start(self, watched: bool) -> Iterator[client.Transfer]:
         link = self._visit.link
         with client.start(
             link.transmitter,
-            self._original,
+            self.original,
             self._settings,
             self._weather,
             watched=watched,
@@ -80,12 +89,12 @@ class ImageTransfer:
             logger.info("transfer %s: started", remote.setup.transfer_id)
             yield remote
 
-    def _report(self, remote: client.Transfer, picture: np.ndarray, rounds: list[Round]) -> Report:
+    def _report(self, remote: client.Transfer, picture: Picture | None, rounds: list[Round]) -> Report:
         seconds = time.perf_counter() - self._began
         settings = asdict(self._weather) | asdict(self._settings)
         return Report(
-            **Result.of(self._original, picture, rounds, self._weather.seed, seconds).report(),
-            blank=_is_blank(picture, rounds[-1]),
+            **Result.of(self.original, picture, rounds, self._weather.seed, seconds).report(),
+            blank=not picture,
             transfer_id=remote.setup.transfer_id,
             model=remote.setup.model,
             settings={name: settings[name] for name in Options.model_fields},
@@ -96,7 +105,7 @@ def _watch(remote: client.Transfer) -> Iterator[tuple[Round, bytes, RoundView]]:
     """Each round as the transmitter recorded it and the receiver saw it."""
     records = remote.rounds()
     try:
-        for record, (png, view) in zip(records, remote.views(), strict=True):
+        for record, (png, view) in zip(records, _ahead(remote.views()), strict=True):
             yield record, png, view
     except ServiceError:
         for _ in records:  # the receiver knows only that a transfer broke off; the transmitter knows why
@@ -104,8 +113,23 @@ def _watch(remote: client.Transfer) -> Iterator[tuple[Round, bytes, RoundView]]:
         raise
 
 
-def _is_blank(picture: np.ndarray, record: Round) -> bool:
-    return not record.ack and not (picture != 128).any()
+def _ahead[T](items: Iterator[T]) -> Iterator[T]:
+    """The items, fetched as they come: the receiver would drop a viewer that waited for a slow browser."""
+    fetched: SimpleQueue[T | None] = SimpleQueue()
+
+    def fetch() -> None:
+        try:
+            for item in items:
+                fetched.put(item)
+        finally:
+            fetched.put(None)
+
+    pool = ThreadPoolExecutor(1)
+    fetching = pool.submit(fetch)
+    pool.shutdown(wait=False)
+    while (item := fetched.get()) is not None:
+        yield item
+    fetching.result()
 
 
 def _base64(data: bytes) -> str:

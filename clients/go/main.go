@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -11,6 +12,7 @@ import (
 	"math/big"
 	"net"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,7 +32,7 @@ const (
 func main() {
 	settings, weather := &Settings{}, &Weather{}
 	via := flag.String("via", "127.0.0.1:50051", "the transmitter's `HOST:PORT`")
-	output := flag.String("o", "received.png", "where to save the picture, as a PNG `file`")
+	output := flag.String("o", "received.png", "where to save the picture, as a PNG or TIFF `file`")
 	settings.Channel = flag.String("channel", "awgn", "awgn or rayleigh")
 	weather.SnrDb = flag.Float64("snr-db", 10, "Es/N0 per complex symbol, before fading")
 	flag.Func("target-psnr", "send until the receiver is confident of this PSNR (default 32)", number(&settings.TargetPsnr))
@@ -63,9 +65,19 @@ func run(input, output, via string, head *SendRequest) error {
 	if sameFile(input, output) {
 		return fmt.Errorf("cannot write %s: it is the input", output)
 	}
+	suffix := strings.ToLower(filepath.Ext(output))
+	tiff := suffix == ".tif" || suffix == ".tiff"
+	if !tiff && suffix != ".png" {
+		return fmt.Errorf("cannot write %s: end its name in .png or .tif", output)
+	}
+	file, err := beginFile(output)
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", output, cmp.Or(errors.Unwrap(err), err))
+	}
+	defer os.Remove(file.partial)
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
-	started, err := send(ctx, via, head, image)
+	started, err := send(ctx, via, head, image, tiff)
 	if err != nil {
 		return err
 	}
@@ -74,11 +86,11 @@ func run(input, output, via string, head *SendRequest) error {
 		host, _, _ := net.SplitHostPort(via)
 		receiver = net.JoinHostPort(host, receiver[1:])
 	}
-	picture, err := fetch(ctx, receiver, started.Setup.TransferId)
+	picture, err := fetch(ctx, receiver, &FetchRequest{TransferId: started.Setup.TransferId, Tiff: tiff})
 	if err != nil {
 		return err
 	}
-	if err := writeWhole(output, picture); err != nil {
+	if err := file.finish(picture); err != nil {
 		return err
 	}
 	fmt.Printf("saved %s, seed %d\n", output, started.Seed)
@@ -91,7 +103,7 @@ func connect(address string) (*grpc.ClientConn, error) {
 }
 
 // send uploads the image, and prints each round until the transfer ends.
-func send(ctx context.Context, via string, head *SendRequest, image []byte) (*Started, error) {
+func send(ctx context.Context, via string, head *SendRequest, image []byte, tiff bool) (*Started, error) {
 	connection, err := connect(via)
 	if err != nil {
 		return nil, err
@@ -114,10 +126,17 @@ func send(ctx context.Context, via string, head *SendRequest, image []byte) (*St
 	if err != nil {
 		return nil, err
 	}
+	started := first.GetStarted()
+	if started.GetNeedsTiff() && !tiff {
+		return nil, errors.New("PNG cannot hold this picture's values as they are: end the output's name in .tif")
+	}
+	for _, note := range started.GetNotes() {
+		fmt.Fprintln(os.Stderr, "topolink-send:", note)
+	}
 	for {
 		response, err := call.Recv()
 		if errors.Is(err, io.EOF) {
-			return first.GetStarted(), nil
+			return started, nil
 		} else if err != nil {
 			return nil, err
 		}
@@ -129,15 +148,15 @@ func send(ctx context.Context, via string, head *SendRequest, image []byte) (*St
 	}
 }
 
-// fetch returns the picture delivered, as a PNG file.
-func fetch(ctx context.Context, receiver, transferID string) ([]byte, error) {
+// fetch returns the picture delivered, as a file.
+func fetch(ctx context.Context, receiver string, request *FetchRequest) ([]byte, error) {
 	connection, err := connect(receiver)
 	if err != nil {
 		return nil, err
 	}
 	defer connection.Close()
-	ctx = metadata.AppendToOutgoingContext(ctx, "transfer-id", transferID) // lets a proxy find the replica
-	call, err := NewReceiverServiceClient(connection).Fetch(ctx, &FetchRequest{TransferId: transferID})
+	ctx = metadata.AppendToOutgoingContext(ctx, "transfer-id", request.TransferId) // lets a proxy find the replica
+	call, err := NewReceiverServiceClient(connection).Fetch(ctx, request)
 	if err != nil {
 		return nil, err
 	}
@@ -172,11 +191,25 @@ func sameFile(a, b string) bool {
 	return os.SameFile(first, second)
 }
 
-func writeWhole(path string, data []byte) error {
-	partial := fmt.Sprintf("%s.%d.partial", path, os.Getpid())
-	defer os.Remove(partial)
-	if err := os.WriteFile(partial, data, 0o666); err != nil {
+// wholeFile is written beside its place, and moved there once it is whole.
+type wholeFile struct{ path, partial string }
+
+// beginFile fails now if the folder takes no file. It follows a link, and keeps the mode of a file that is there.
+func beginFile(path string) (wholeFile, error) {
+	if real, err := filepath.EvalSymlinks(path); err == nil {
+		path = real
+	}
+	file := wholeFile{path, fmt.Sprintf("%s.%d.partial", path, os.Getpid())}
+	err := os.WriteFile(file.partial, nil, 0o666)
+	if old, missing := os.Stat(path); err == nil && missing == nil {
+		err = os.Chmod(file.partial, old.Mode())
+	}
+	return file, err
+}
+
+func (file wholeFile) finish(data []byte) error {
+	if err := os.WriteFile(file.partial, data, 0o666); err != nil {
 		return err
 	}
-	return os.Rename(partial, path)
+	return os.Rename(file.partial, file.path)
 }

@@ -2,8 +2,8 @@
 // Sends an image through the topolink services, prints each round and saves the picture delivered.
 // It knows only what proto/ says, and reads that at start: there is no generated code.
 
-import { readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { accessSync, chmodSync, constants, existsSync, readFileSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { parseArgs } from "node:util";
 
 import grpc from "@grpc/grpc-js";
@@ -26,7 +26,7 @@ const { TransmitterService, ReceiverService } = grpc.loadPackageDefinition(
 const connect = (Service, address) => new Service(address, grpc.credentials.createInsecure(), { "grpc.enable_http_proxy": 0 });
 
 /** Upload the image, and print each round until the transfer ends. Returns the Started message. */
-async function send(via, head, image) {
+async function send(via, head, image, tiff) {
   const call = connect(TransmitterService, via).send({ deadline: Date.now() + TIMEOUT_MS });
   call.write(head);
   for (let start = 0; start < image.length; start += PIECE_BYTES) {
@@ -38,17 +38,22 @@ async function send(via, head, image) {
   for await (const response of call) {
     const { round } = response;
     started ??= response.started;
+    if (started.needsTiff && !tiff) {
+      call.cancel();
+      throw new Error("PNG cannot hold this picture's values as they are: end the output's name in .tif");
+    }
+    for (const note of response.started?.notes ?? []) console.error(`topolink-send: ${note}`);
     if (round) console.log(`round ${round.index + 1}  ${round.ack ? "ACK" : "NAK"}  ${round.channelUses} symbols: ${round.reason}`);
   }
   return started;
 }
 
-/** The picture delivered, as a PNG file. */
-async function fetchPicture(receiver, transferId) {
+/** The picture delivered, as a file. */
+async function fetchPicture(receiver, transferId, tiff) {
   const metadata = new grpc.Metadata();
   metadata.set("transfer-id", transferId); // lets a proxy find the replica
   const client = connect(ReceiverService, receiver);
-  const responses = await client.fetch({ transferId }, metadata, { deadline: Date.now() + TIMEOUT_MS }).toArray();
+  const responses = await client.fetch({ transferId, tiff }, metadata, { deadline: Date.now() + TIMEOUT_MS }).toArray();
   return Buffer.concat(responses.map(({ data }) => data));
 }
 
@@ -65,10 +70,24 @@ function sameFile(a, b) {
   return first.dev === second?.dev && first.ino === second.ino;
 }
 
+/** Where a name leads, once it is known that a file can be written there. */
+function writable(name) {
+  const path = existsSync(name) ? realpathSync(name) : name;
+  try {
+    accessSync(dirname(path), constants.W_OK);
+  } catch ({ code }) {
+    throw new Error(`cannot write ${name}: its folder takes no file (${code})`);
+  }
+  return path;
+}
+
+/** A file that is there keeps its mode. */
 function writeWhole(path, data) {
   const partial = `${path}.${process.pid}.partial`;
   try {
-    writeFileSync(partial, data);
+    const mode = statSync(path, { throwIfNoEntry: false })?.mode;
+    writeFileSync(partial, data, { mode });
+    if (mode) chmodSync(partial, mode);
     renameSync(partial, path);
   } finally {
     rmSync(partial, { force: true });
@@ -86,11 +105,14 @@ async function main() {
   if (seed && !(/^\d+$/.test(seed) && BigInt(seed) < 2n ** 64n)) throw new Error(`--seed must be a whole number of 64 bits, got ${seed}`);
   const image = readFileSync(positionals[0]);
   if (sameFile(positionals[0], output)) throw new Error(`cannot write ${output}: it is the input`);
+  const tiff = /\.tiff?$/i.test(output);
+  if (!tiff && !/\.png$/i.test(output)) throw new Error(`cannot write ${output}: end its name in .png or .tif`);
+  const place = writable(output);
 
   const settings = { channel, targetPsnr: number(values, "target-psnr"), ratio: number(values, "ratio") };
-  const started = await send(via, { settings, weather: { snrDb: number(values, "snr-db"), seed } }, image);
+  const started = await send(via, { settings, weather: { snrDb: number(values, "snr-db"), seed } }, image, tiff);
   const receiver = started.receiver.replace(/^(?=:)/, via.replace(/:\d+$/, "")); // no host means the transmitter's
-  writeWhole(output, await fetchPicture(receiver, started.setup.transferId));
+  writeWhole(place, await fetchPicture(receiver, started.setup.transferId, tiff));
   console.log(`saved ${output}, seed ${started.seed}`);
 }
 

@@ -1,6 +1,7 @@
 """The pictures of a study: a folder's images, and other kinds of picture made from them."""
 
 import hashlib
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -13,6 +14,8 @@ from topolink import images, samples
 from trainer.data import load_thumbnails
 
 _CROP = 256
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -28,19 +31,24 @@ class Picture:
         """Each picture meets noise of its own, whatever else the folder holds."""
         return int(self.digest[:7], 16)
 
-    def load(self, kind: str = "photo") -> np.ndarray:
-        image = _load(self.source, self.digest) if isinstance(self.source, Path) else self.source
-        return KINDS[kind](image, np.random.default_rng(self.seed))
+    def load(self, kind: str = "photo") -> images.Picture:
+        whole = _load(self.source, self.digest) if isinstance(self.source, Path) else images.read(self.source)
+        made = KINDS[kind](whole.rgb, np.random.default_rng(self.seed))
+        return whole if made is whole.rgb else images.Picture(made)
 
 
 def survey(folder: Path) -> list[Picture]:
     """Every image is read once now, so that a bad file stops the study before it starts."""
     if (tiles := load_thumbnails(str(folder), "test")) is not None:
         return [Picture(f"{number:05}", tile, _digest(tile)) for number, tile in enumerate(tiles)]
-    return [
-        Picture(path.relative_to(folder).as_posix(), path, _digest(images.load(path)))
-        for path in images.find(folder)
-    ]
+    return [_surveyed(path, path.relative_to(folder).as_posix()) for path in images.find(folder)]
+
+
+def _surveyed(path: Path, name: str) -> Picture:
+    picture = images.read(path)
+    for note in picture.notes:
+        logger.warning("%s: %s", path, note)
+    return Picture(name, path, _digest(picture.values))
 
 
 def fingerprint(pictures: Sequence[Picture]) -> str:
@@ -49,8 +57,8 @@ def fingerprint(pictures: Sequence[Picture]) -> str:
 
 
 @lru_cache(maxsize=1)
-def _load(path: Path, _digest: str) -> np.ndarray:
-    return images.load(path)
+def _load(path: Path, _digest: str) -> images.Picture:
+    return images.read(path)
 
 
 def _digest(image: np.ndarray) -> str:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from rich.progress import track
 
+from topolink.files import make_folder
 from topolink.models import Model
 
 from . import pictures, plots, published, tables
@@ -38,7 +39,7 @@ def run_study(
     if model.kind != "default" and all(arm.settings.model_kind != model.kind for arm in arms):
         raise ValueError(f"the model in {model.folder} is for none of the codecs chosen")
     found = pictures.survey(folder)[:first]
-    out.mkdir(parents=True, exist_ok=True)
+    make_folder(out)
     journal = Journal(out / "journal.jsonl", model)
     trials = [
         Trial(arm, picture, repeat, model.folder)

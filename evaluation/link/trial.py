@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from topolink import link, models, quality
+from topolink import images, link, models, quality
 from topolink.codecs.base import Draft
 from topolink.codecs.default.codec import DefaultCodec
 from topolink.harq.detectors import Detector
@@ -22,7 +22,6 @@ from .pictures import Picture
 
 Row = dict[str, Any]
 
-_GREY = 128
 _THUMBNAILS_AT_ONCE = 16
 _SNR_STEPS = (0, -1, 1, -0.5, 0.5)
 
@@ -58,7 +57,8 @@ class Trial:
     def run(self, model: models.Model | None = None) -> tuple[Row, np.ndarray]:
         """The row, and the original above the picture. One that is refused is grey, and stays in the mean."""
         model = model or models.load(self.model).or_usual(self.arm.settings.model_kind)
-        settings, original = self.arm.settings, self.picture.load(self.arm.kind)
+        settings, sent = self.arm.settings, self.picture.load(self.arm.kind)
+        original = sent.rgb
         model.or_usual("default").once(link.warm_up)
         kit = Kit.of(settings, model, original)
         if isinstance(kit.codec, DefaultCodec):
@@ -67,12 +67,13 @@ class Trial:
         audit = _Audit(kit.detector, original, settings.target_psnr or 0) if kit.detector else None
         started, refusal = time.perf_counter(), ""
         try:
-            received, rounds = link.transfer(original, settings, self.weather, Kit(kit.codec, audit))
+            received, rounds = link.transfer(sent, settings, self.weather, Kit(kit.codec, audit))
         except ValueError as error:
-            received, rounds, refusal = np.full_like(original, _GREY), [], str(error)
+            received, rounds, refusal = None, [], str(error)
         seconds = time.perf_counter() - started - (audit.own_s if audit else 0)
-        row = _outcome(original, received, rounds) | {"seconds": seconds, "refusal": refusal}
-        return row | (audit.columns() if audit else {}), np.stack([original, received])
+        received = received or sent.blank()
+        row = _outcome(sent, received, rounds) | {"seconds": seconds, "refusal": refusal}
+        return row | (audit.columns() if audit else {}), np.stack([original, received.rgb])
 
 
 def batches(trials: Sequence[Trial]) -> list[Sequence[Trial]]:
@@ -100,15 +101,15 @@ def run_arm(arm: Arm, pictures: Sequence[Picture], model: models.Model) -> list[
     return [row for batch in batches(trials) for row in run_batch(batch, model)]
 
 
-def _outcome(original: np.ndarray, received: np.ndarray, rounds: list[Round]) -> Row:
+def _outcome(original: images.Picture, received: images.Picture, rounds: list[Round]) -> Row:
     uses = {
         part: sum(getattr(each, part) for each in rounds) for part in ("channel_uses", "pilots", "digital")
     }
     return {
-        "psnr_db": quality.psnr_db(original, received),
-        "mse": quality.mse(original, received),
+        "psnr_db": original.psnr_db(received),
+        "mse": original.mse(received),
         **uses,
-        "ratio_used": uses["channel_uses"] / original.size,
+        "ratio_used": uses["channel_uses"] / original.rgb.size,
         "rounds_used": len(rounds),
         "acked": bool(rounds and rounds[-1].ack),
     }

@@ -66,5 +66,5 @@ def _seconds(name: str, codec: PaperCodec, tiles: np.ndarray) -> float:
 
 def _tiles(codec: PaperCodec, pictures: Sequence[Picture]) -> np.ndarray:
     """Of one size: the tile of the CIFAR-10 preset, or else a training crop's."""
-    side, images = min(codec.specification.tile[1], 256), (picture.load() for picture in pictures)
+    side, images = min(codec.specification.tile[1], 256), (picture.load().rgb for picture in pictures)
     return np.concatenate([Tiling(len(image), image.shape[1], side, side).cut(image) for image in images])

@@ -6,6 +6,7 @@ from pathlib import Path
 from rich.progress import track
 
 from topolink import models
+from topolink.files import make_folder
 from trainer.simplicial.lessons import Split
 
 from . import plots, report
@@ -18,7 +19,7 @@ def evaluate(
 ) -> str:
     """Write STEM.json as the rows come, then plots beside it. Returns the headline table."""
     about = {"model": models.load(model, "complex").name, "seeds": seeds, "walks": walks, "rounds": rounds}
-    stem.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(stem.parent)
     rows = []
     for seed in range(seeds):
         trials = Trials(split, seed, walks, rounds, model)

@@ -91,6 +91,30 @@ def test_a_client_ignores_a_proxy_in_the_environment(run, photo, monkeypatch):
     assert run(photo).returncode == 0
 
 
+def test_a_client_keeps_a_deep_pictures_values_a_files_mode_and_its_link(run, photo):
+    values = images.load(photo)[..., 0] / np.float32(255)
+    images.save(values, photo.with_suffix(".tif"))
+    refused = run("photo.tif")
+    assert (refused.returncode, refused.stdout) == (1, "")
+    assert ".tif" in refused.stderr
+
+    (private := photo.with_name("private.tif")).touch(0o600)
+    photo.with_name("link.tif").symlink_to(private)
+    assert run("--seed=0", "-o", "link.tif", "photo.tif").returncode == 0
+    assert np.array_equal(images.read(private).values, topolink.send(values, seed=0).values)
+    assert private.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_client_fails_on_a_lost_picture(run, photo):
+    # The budget holds the header, but not the parity that these fades call for.
+    options = {"channel": "rayleigh", "snr_db": 0, "ratio": "1/260"}
+    with pytest.warns(UserWarning, match="lost"):
+        seed = next(seed for seed in range(50) if topolink.send(photo, seed=seed, **options).lost)
+    done = run("--channel=rayleigh", "--snr-db=0", "--ratio=1/260", f"--seed={seed}", photo)
+    assert (done.returncode, list(photo.parent.iterdir())) == (1, [photo])
+    assert "the picture was lost" in done.stderr
+
+
 def test_a_client_sends_and_fetches_in_pieces(run, large, tmp_path):
     assert run("--ratio=1/2", "--seed=0", "-o", "out.png", large).returncode == 0
     assert (tmp_path / "out.png").stat().st_size > 1 << 20
@@ -105,6 +129,7 @@ def test_a_client_sends_and_fetches_in_pieces(run, large, tmp_path):
         (["--ratio=0.0001", "photo.jpg"], "too small for the header"),
         (["--channel=foam", "photo.jpg"], "channel must be one of"),
         (["-o", "./photo.jpg", "photo.jpg"], "it is the input"),
+        (["-o", "out.jpg", "photo.jpg"], "end its name in .png"),
         (["-o", "missing/out.png", "photo.jpg"], "missing/out.png"),
         (["--via=127.0.0.1:{port}", "photo.jpg"], "127.0.0.1:{port}"),
     ],

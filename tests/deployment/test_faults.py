@@ -13,6 +13,7 @@ import pytest
 import topolink
 from tests.tools import wait_for
 from topolink import limits
+from topolink.images import Picture
 from topolink.rpc import client
 from topolink.rpc.calls import ServiceError
 from topolink.samples import sample
@@ -21,11 +22,12 @@ from topolink.settings import Settings, Weather
 IMAGE = sample(height=256, width=384)
 NAMES = {"tx": "transmitter", "channel": "channel", "rx": "receiver"}
 # Thirty-two rounds, each of them decoded and refused.
-ENDLESS = Settings(target_psnr=30, max_ratio=8, rounds=32, harq="arq", codec="analog")
+ENDLESS = Settings(target_psnr=30, max_ratio=8, rounds=32, harq="arq", codec="analog", detector="tda")
+WEATHER = Weather(10, 0)
 
 
 def endless(processes):
-    return client.start(processes.via, IMAGE, ENDLESS, Weather(5, 0))
+    return client.start(processes.via, Picture(IMAGE), ENDLESS, WEATHER)
 
 
 def works(processes):
@@ -61,9 +63,21 @@ def test_sigterm_lets_a_transfer_finish_and_its_picture_be_fetched(processes, na
         next(remote.rounds())
         processes.running[name].terminate()
         assert len(remote.finish()) == 31
-        assert remote.fetch().shape == IMAGE.shape
+        assert remote.fetch().rgb.shape == IMAGE.shape
     assert processes.running[name].wait(30) == 0
     processes.start(name)
+
+
+def test_a_frozen_caller_loses_its_place(processes):
+    with endless(processes) as remote:
+        next(remote.rounds())
+        processes.running["tx"].send_signal(signal.SIGSTOP)
+        try:
+            with pytest.raises(ServiceError, match="broke off"):
+                remote.fetch()  # which waits until the channel has given up
+        finally:
+            processes.running["tx"].send_signal(signal.SIGCONT)
+    assert works(processes)
 
 
 def test_a_cancelled_transfer_stops_its_rounds_and_leaves_no_picture(processes):
@@ -84,12 +98,12 @@ def test_a_flood_gets_right_pictures_or_refusals_and_leaves_nothing_behind(proce
         while True:
             try:
                 with client.start(
-                    processes.via, tiles[tile], Settings(ratio=1), Weather(seed=seed)
+                    processes.via, Picture(tiles[tile]), Settings(ratio=1), Weather(seed=seed)
                 ) as remote:
                     if number % 5 == 4:
                         return "aborted"
                     remote.finish()
-                    return "right" if np.array_equal(remote.fetch(), expected[tile][seed]) else "wrong"
+                    return "right" if np.array_equal(remote.fetch().rgb, expected[tile][seed]) else "wrong"
             except ServiceError as error:
                 refusals[error.code] += 1
                 if error.code != grpc.StatusCode.RESOURCE_EXHAUSTED:

@@ -5,6 +5,7 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 from contextlib import contextmanager, suppress
 
 import httpx2
@@ -82,6 +83,34 @@ def test_up_serves_logs_counts_and_stops_on_ctrl_c(tmp_path):
     for source in ("tx_service", "channel_service", "rx_service", "viewer"):
         assert any(source in line for line in lines)
     assert "ExecutionProvider" in log.read_text()
+
+
+def test_up_serves_on_ipv6_and_lets_a_transfer_finish_after_sigterm(tmp_path):
+    try:
+        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+    except OSError:
+        pytest.skip("needs IPv6 on loopback")
+    port, log, picture = free_ports(8), tmp_path / "log", images.read(sample(height=32, width=32))
+    with up(log, port, "--host=::1", f"--metrics-port={port + 4}", OMP_NUM_THREADS="4,2") as process:
+        wait_for(lambda: "Ready" in log.read_text() or process.poll() is not None, 180)
+        url = f"http://[::1]:{port}"
+        assert url in log.read_text()
+        assert topolink.send(picture, via=f"[::1]:{port + 1}", seed=0).acked
+
+        def slowly():
+            yield (file := images.encode(picture))[:100]
+            wait_for(
+                lambda: (
+                    'under_way{service="viewer"} 1'
+                    in httpx2.get(f"http://[::1]:{port + 7}", trust_env=False).text
+                )
+            )
+            process.terminate()
+            time.sleep(8)
+            yield file[100:]
+
+        assert httpx2.post(f"{url}/api/report", content=slowly(), trust_env=False, timeout=60).json()["acked"]
+        assert process.wait(30) == 0
 
 
 def test_up_fails_loudly_if_cuda_is_demanded_and_missing(tmp_path):

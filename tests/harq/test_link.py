@@ -80,6 +80,12 @@ def test_the_ratio_that_a_refusal_names_is_enough():
     assert topolink.send(IMAGE[:20, :20], ratio=str(refusal.value).split()[-1], seed=0).channel_uses > 0
 
 
+@pytest.mark.parametrize("options", [{"ratio": 1}, {"ratio": 8}, {"max_ratio": 2}], ids=str)
+def test_a_refusal_advises_no_ratio_above_the_limit(options):
+    with pytest.raises(ValueError, match="no ratio up to the limit of 8 is enough"):
+        topolink.send(IMAGE[:2, :2], snr_db=-10, **options)
+
+
 def test_bits_that_fail_their_crc_are_mended_from_inside_the_budget():
     result = topolink.send(IMAGE, ratio="1/24", snr_db=6, expected_snr_db=10, seed=0)
     assert "failed their CRC" in result.rounds[0].reason
@@ -89,7 +95,9 @@ def test_bits_that_fail_their_crc_are_mended_from_inside_the_budget():
 
 
 def test_a_lost_header_gives_grey_and_no_ack():
-    result = topolink.send(IMAGE, snr_db=-20, expected_snr_db=20, rounds=1, seed=0)
+    with pytest.warns(UserWarning, match="the picture was lost"):
+        result = topolink.send(IMAGE, snr_db=-20, expected_snr_db=20, rounds=1, seed=0)
+    assert result.lost
     assert not result.acked
     assert (result.image == 128).all()
 

@@ -104,7 +104,12 @@ def test_the_documented_codec_of_ones_own_trains_exports_and_serves_any_size(tmp
     result = topolink.send(image, codec="paper", ratio="1/16", model="runs/paper/model", seed=0)
     assert [each.analog for each in result.rounds] == [96 * 144 * 3 // 16]
     kit = Kit.of(settings, open_run(tmp_path / "runs/paper"))
-    assert quality.psnr_db(result.image, link.transfer(image, settings, Weather(seed=0), kit)[0]) > 50
+    assert (
+        quality.psnr_db(
+            result.image, link.transfer(images.read(image), settings, Weather(seed=0), kit)[0].rgb
+        )
+        > 50
+    )
 
 
 def test_two_processes_under_torchrun_train_one_run_that_one_can_resume(sheet, tmp_path):

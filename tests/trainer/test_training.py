@@ -40,8 +40,8 @@ def test_the_training_twin_in_pytorch_scores_what_the_link_does_in_onnx(hybrid):
     episode = stage(codec.planner, IMAGE[None], conditions, rng, torch.device("cpu"))
     with torch.no_grad():
         twin_db = quality.psnr_of(squared_error(episode, networks["encoder"], networks["decoder"]).item())
-    received, _ = link.transfer(IMAGE, Settings(ratio=1 / 24), Weather(seed=0), Kit(codec, None))
-    assert quality.psnr_db(IMAGE, received) == pytest.approx(twin_db, abs=0.4)
+    received, _ = link.transfer(images.read(IMAGE), Settings(ratio=1 / 24), Weather(seed=0), Kit(codec, None))
+    assert quality.psnr_db(IMAGE, received.rgb) == pytest.approx(twin_db, abs=0.4)
 
 
 @pytest.mark.parametrize("shifted", [False, True])

@@ -1,4 +1,5 @@
 import base64
+import io
 import json
 import socket
 import subprocess
@@ -8,13 +9,14 @@ from urllib.parse import urlsplit
 import httpx2
 import numpy as np
 import pytest
+import tifffile
 from prometheus_client import REGISTRY
 
 import topolink
 from tests.tools import documented, free_ports, program, wait_for
 from topolink import images, limits, quality
 from topolink.samples import SAMPLES, sample
-from viewer import analysis, link
+from viewer import analysis
 
 LONG = "snr_db=0&target_psnr=60&max_ratio=8&rounds=32&harq=chase"
 
@@ -94,10 +96,13 @@ def test_a_round_without_bits_is_marked_blank(http, photo):
 
 
 def test_a_picture_without_an_ack_is_blank_only_if_its_bits_were_lost(http, photo):
-    lost, capped = (
-        http.post(f"/api/picture?seed=0&{query}", content=photo.read_bytes()).headers
+    failure, success = (
+        http.post(f"/api/picture?seed=0&{query}", content=photo.read_bytes())
         for query in ("snr_db=-10&expected_snr_db=20&rounds=1", "target_psnr=55&max_ratio=1/16")
     )
+    assert (failure.status_code, success.status_code) == (502, 200)
+    assert "was lost" in failure.json()["detail"]
+    lost, capped = failure.headers, success.headers
     assert (lost["Topolink-Acked"], lost["Topolink-Blank"]) == ("false", "true")
     assert (capped["Topolink-Acked"], capped["Topolink-Blank"]) == ("false", "false")
 
@@ -160,9 +165,64 @@ def test_a_form_is_told_how_to_upload(http, photo):
     assert "--data-binary" in response.json()["detail"]
 
 
-def test_other_sites_cannot_send(http, photo):
-    response = http.post("/api/report", content=photo.read_bytes(), headers={"Sec-Fetch-Site": "cross-site"})
-    assert response.status_code == 403
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"Sec-Fetch-Site": "cross-site"}, 403),
+        ({"Origin": "http://other.example"}, 403),
+        ({"Origin": "null"}, 403),
+        ({"Host": "192.168.1.5:8000", "Origin": "http://192.168.1.5:8001"}, 403),
+        ({"Host": "other.example", "Origin": "http://other.example", "Sec-Fetch-Site": "same-origin"}, 403),
+        ({"Host": "other.example", "X-Forwarded-Host": "localhost"}, 403),
+        ({"Host": "127.0.0.1.other.example"}, 403),
+        ({"Host": "192.168.1.5:8000", "Origin": "http://192.168.1.5:8000"}, 200),  # a phone
+        ({"Host": "laptop.local:8000", "Origin": "http://laptop.local:8000"}, 200),
+        ({"Host": "[::1]:8000"}, 200),
+        ({"Host": "viewer:8000", "Origin": "https://lab.example", "Sec-Fetch-Site": "same-origin"}, 200),
+        ({"Origin": "http://lab.example", "X-Forwarded-Host": "lab.example"}, 200),
+        ({"Origin": "http://lab.example", "X-Requested-With": "topolink"}, 200),
+    ],
+    ids=str,
+)
+def test_other_sites_are_refused_but_a_phone_and_a_proxy_are_not(http, headers, status):
+    body = images.encode(sample(height=16, width=16))
+    assert http.post("/api/report", content=body, headers=headers).status_code == status
+
+
+def test_a_public_name_is_answered_once_it_is_listed_or_there_is_a_token(http, start_viewer, monkeypatch):
+    name = {"Host": "Lab.example:443", "Sec-Fetch-Site": "cross-site"}  # a link that somebody follows
+    assert "TOPOLINK_VIEWER_HOSTS" in http.get("/", headers=name).json()["detail"]
+    monkeypatch.setenv("TOPOLINK_VIEWER_HOSTS", "one.example, lab.example")
+    assert httpx2.get(start_viewer("unused:1"), headers=name, trust_env=False).status_code == 200
+    monkeypatch.setenv("TOPOLINK_TOKEN", "secret")
+    assert [http.get("/", headers=name, auth=("", word)).status_code for word in ("", "secret")] == [401, 200]
+
+
+def test_a_deep_picture_keeps_its_values_over_http(http):
+    values = sample(height=32, width=48)[..., 0] / np.float32(255)
+    body, expected = images.encode(values, "TIFF"), topolink.send(values, seed=0)
+    assert "format=tiff" in http.post("/api/picture", content=body).json()["detail"]
+    picture = http.post("/api/picture?seed=0&format=tiff", content=body)
+    *_, last, finished = events_of(http.post("/api/rounds?seed=0", content=body))
+    for file in (picture.content, base64.b64decode(finished["file"])):
+        assert np.array_equal(tifffile.imread(io.BytesIO(file)), expected.values)
+    assert float(picture.headers["Topolink-Psnr-Db"]) == last["psnr_db"] == expected.psnr_db
+
+
+def test_a_stream_that_nobody_reads_gives_its_seat_back(viewer, monkeypatch):
+    monkeypatch.setattr(limits, "STALL_S", 2)
+    wait_for(idle)
+    body = images.encode(np.random.default_rng(0).integers(0, 256, (1600, 1600, 3), np.uint8))
+    with begin_request(viewer, "/api/rounds?ratio=1/48", len(body), body):
+        wait_for(lambda: not idle())
+        assert wait_for(idle)
+
+
+def test_a_picture_beyond_the_memory_is_refused_in_words(http, monkeypatch):
+    monkeypatch.setenv("TOPOLINK_MEMORY", "512m")
+    response = http.post("/api/report", content=images.encode(np.zeros((4000, 4000), np.uint8)))
+    assert response.status_code == 429
+    assert "in the viewer, which may have 0.50 GB" in response.json()["detail"]
 
 
 def test_a_transmitter_that_is_down_is_named(start_viewer, photo):
@@ -183,7 +243,7 @@ def test_an_upload_of_unstated_length_is_cut_off(http, monkeypatch):
 
 
 def test_seats_run_out_and_stalled_uploads_give_theirs_back(viewer, http, photo, monkeypatch):
-    monkeypatch.setattr(link, "_STALL_S", 1.5)
+    monkeypatch.setattr(limits, "STALL_S", 1.5)
     wait_for(idle)
     with ExitStack() as stack:
         held = [

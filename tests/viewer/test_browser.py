@@ -6,6 +6,7 @@ import re
 
 import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 import topolink
@@ -131,6 +132,24 @@ def test_errors_appear_in_words_and_a_file_name_stays_text(page, photo):
     page.click("#send")
     expect(page.locator("#status")).to_have_text(DELIVERED)
     expect(page.locator("#error")).to_be_hidden()
+
+
+def test_a_lost_picture_is_a_failure_and_what_is_dropped_is_said(page, tmp_path):
+    Image.new("RGBA", (32, 32), (255, 255, 255, 99)).save(tmp_path / "logo.png")
+    page.goto("/?snr_db=-10&expected_snr_db=20&rounds=1&seed=0")
+    page.set_input_files("#file", tmp_path / "logo.png")
+    expect(page.locator("#status")).to_have_text("Lost")
+    expect(page.locator("#save-picture")).to_be_disabled()
+    expect(page.locator("#notes")).to_contain_text("the picture lies over black")
+
+
+def test_a_deep_picture_is_saved_in_its_own_type(page, photo):
+    values = images.load(photo)[..., 0] / np.float32(255)
+    images.save(values, photo.with_suffix(".tif"))
+    send(page, photo.with_suffix(".tif"))
+    saved = download(page, "Download the picture")
+    assert saved.suggested_filename == "photo-received.tiff"
+    assert np.array_equal(images.read(saved.path()).values, topolink.send(values, seed=1).values)
 
 
 def test_a_service_that_is_down_is_named_in_the_page(page, start_viewer, photo):

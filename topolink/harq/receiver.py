@@ -1,12 +1,14 @@
 """The receiver: gathers bursts, decodes, and answers with ACK or NAK. It trusts nothing in a burst."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from topolink.codecs.base import Decoder, Reconstruction, Stretch
+from topolink.images.picture import Picture, mid_grey, without_colour
+from topolink.images.scale import Scale
 from topolink.messages import Burst, Estimate, Feedback, Frame, Setup
 from topolink.radio.modem import Demodulator, Modulator
 from topolink.radio.pilots import Equalised, Equaliser
@@ -15,7 +17,6 @@ from .evidence import Arrival
 from .framing import check_burst
 from .kit import Kit
 
-_GREY = 128
 _MOST_CONFIRMED = 8192  # decoded symbols that refine the noise estimate
 _BLOCK_FADING_PARITY = 1.5  # a short burst meets few fades, so its luck varies more than the modem assumes
 
@@ -34,6 +35,7 @@ class Receiver:
         self._used = 0
         self._best: tuple[float, Reconstruction] | None = None  # of the attempts that arq has dropped
         self.latest: Equalised | None = None
+        self._scale: Scale | None = None
         self._forget()
 
     def _forget(self) -> None:
@@ -80,8 +82,15 @@ class Receiver:
         """The best picture so far; plain grey until the bits have arrived."""
         if seen := self.decoded():
             return seen
-        grey = np.full((self._setup.height, self._setup.width, 3), _GREY, np.uint8)
+        grey = mid_grey(self._setup.height, self._setup.width)
         return Reconstruction(grey, lambda: grey)
+
+    def picture(self) -> Picture | None:
+        """The picture to deliver; None if it was lost, because its bits never arrived."""
+        seen = self.decoded()
+        if not seen or (self._setup.pixel_format == "deep" and not self._scale):
+            return None
+        return Picture(seen.image, self._scale)
 
     @property
     def _snr_db(self) -> float:
@@ -94,9 +103,10 @@ class Receiver:
         message = self._demodulator.decode()
         if message is None:
             return
-        size = self._kit.detector.witness_size(message) if self._kit.detector else 0
-        self._witness = message[:size]
-        self._decoder = self._decoder or self._kit.codec.decoder(message[size:], *self._setup.shape)
+        self._scale, rest = Scale.unpack(message) if self._setup.pixel_format == "deep" else (None, message)
+        size = self._kit.detector.witness_size(rest) if self._kit.detector else 0
+        self._witness = rest[:size]
+        self._decoder = self._decoder or self._kit.codec.decoder(rest[size:], *self._setup.shape)
         self._demodulator = None
         longest = max(self._heard, key=lambda heard: heard.frame.digital)
         count = min(longest.frame.digital, _MOST_CONFIRMED)
@@ -123,7 +133,8 @@ class Receiver:
                 for frame, data in ((heard.frame, heard.data) for heard in self._heard)
                 if frame.analog
             ]
-            self._reconstruction = decoder.decode(stretches)
+            seen = decoder.decode(stretches)
+            self._reconstruction = seen if self._setup.pixel_format == "colour" else _grey(seen)
         return self._reconstruction
 
     def _judge(self) -> Estimate:
@@ -136,9 +147,17 @@ class Receiver:
         estimate = self._kit.detector.judge(
             self._witness, Arrival(seen, self._snr_db, uses, sum(analog), len(analog))
         )
+        if self._scale:
+            loss_db = self._scale.rounding_loss_db(self._settings.target_psnr or 0)
+            estimate = Estimate(*(psnr_db - loss_db for psnr_db in astuple(estimate)))
         if self._settings.harq == "arq" and (not self._best or estimate.low_db > self._best[0]):
             self._best = estimate.low_db, seen
         return estimate
 
     def _snr(self, weight: np.ndarray) -> np.ndarray:
         return np.minimum(weight / np.float32(self._equaliser.noise_power), np.float32(1e9))
+
+
+def _grey(seen: Reconstruction) -> Reconstruction:
+    linear = seen.linear
+    return replace(seen, image=without_colour(seen.image), linear=lambda: without_colour(linear()))

@@ -27,5 +27,5 @@ def _reason(frame: Frame, feedback: Feedback, target_psnr: float | None) -> str:
         return "all that was planned has arrived" if feedback.ack else f"{arrived} arrived; more follows"
     if feedback.ack:
         bound = "at least" if feedback.estimate.low_db < feedback.estimate.psnr_db else "judged"
-        return f"{bound} {feedback.estimate.low_db:.2f} dB, which meets {target_psnr:g}"
-    return f"may be {feedback.estimate.low_db:.2f} dB, short of {target_psnr:g}"
+        return f"{bound} {feedback.estimate.low_db:.2f} dB, which meets {target_psnr:.4g}"
+    return f"may be {feedback.estimate.low_db:.2f} dB, short of {target_psnr:.4g}"

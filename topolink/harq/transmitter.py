@@ -1,18 +1,18 @@
 """The transmitter: plans a payload, then answers each feedback with the next burst."""
 
 import math
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from topolink.codecs.base import Goal
+from topolink.images.scale import Scale
 from topolink.messages import Burst, Feedback, Frame, Round, Setup
 from topolink.radio.modem import Modulator
 from topolink.radio.outlook import Outlook
 from topolink.radio.pilots import Layout, assemble
-from topolink.settings import format_ratio
 
 from .kit import Kit
 from .record import record
@@ -30,10 +30,21 @@ _WITNESS_BYTES = 26  # of the shortest witness
 
 
 class Transmitter:
-    def __init__(self, setup: Setup, kit: Kit, payload: Any) -> None:
+    def __init__(
+        self,
+        setup: Setup,
+        kit: Kit,
+        payload: Any,
+        scale: Scale | None = None,
+        expect: Callable[[int], object] = lambda symbols: None,
+    ) -> None:
+        """Before it makes a burst, `expect` hears the symbols so far with it, and may refuse them."""
+        self._expect = expect
         self._setup, self._settings, self._budget = setup, setup.settings, setup.budget
         self._payload, self._detector, self._encoder = payload, kit.detector, kit.codec.encoder(payload)
-        self._exact = kit.codec.exact
+        self._exact, target = kit.codec.exact, self._settings.target_psnr
+        self._scale_bits = scale.pack() if scale else b""
+        self._rounding_loss_db = scale.rounding_loss_db(target) if scale and target else 0.0
         self._used = self._digital_sent = self._stretches = 0
         rateless = self._incremental if self._settings.harq == "incremental" else self._repeating
         self._script = self._fixed() if self._settings.fixed_code else rateless()
@@ -148,12 +159,14 @@ class Transmitter:
         for protection_db in dict.fromkeys((margin_db, margin_db / 2, 0)):
             outlook = replace(self._outlook(snr_db), margin_db=protection_db)
             reserved = outlook.symbols_for(_WITNESS_BYTES) if self._detector else 0
+            reserved += outlook.symbols_for(len(self._scale_bits)) if self._scale_bits else 0
             room = Layout.suited(settings, symbols).room(symbols)
             self._draft = draft = self._encoder.plan(outlook, Goal(max(1, room - reserved), aim_db, mendable))
-            self._message = draft.bits
+            witness = b""
             if self._detector:
                 capacity = len(draft.bits) + outlook.bytes_in(draft.analog)
-                self._message = self._detector.witness(self._payload, draft, capacity) + draft.bits
+                witness = self._detector.witness(self._payload, draft, capacity)
+            self._message = self._scale_bits + witness + draft.bits
             digital = outlook.symbols_for(len(self._message))
             if digital <= room * (0.6 if protection_db and draft.analog else 1):
                 break
@@ -161,8 +174,7 @@ class Transmitter:
             least = (Layout.suited(settings, digital).length(digital) + 1) * copies / self._setup.size
             raise ValueError(
                 f"a budget of {self._budget:,} symbols is too small for the header of a "
-                f"{self._setup.described} at {snr_db:g} dB: "
-                f"the ratio must be at least {format_ratio(1.02 * least)}"
+                f"{self._setup.described} at {snr_db:g} dB: {self._setup.advice(1.02 * least)}"
             )
         self._order = outlook.order
         if self._message:
@@ -170,6 +182,9 @@ class Transmitter:
         return outlook
 
     def _aim_db(self) -> float:
+        return self._rounding_loss_db + self._reserve_db()
+
+    def _reserve_db(self) -> float:
         if self._exact:
             return 0.0
         if self._rounds_left == 1 or self._settings.rounds == 2:
@@ -199,6 +214,7 @@ class Transmitter:
         analog = min(analog, room - digital)
         if layout.length(digital + analog) > self._budget - self._used:
             layout = self._layout(self._budget - self._used)
+        self._expect(self._used + layout.length(digital + analog))
         frame = Frame(
             len(self.rounds),
             layout.pilots,

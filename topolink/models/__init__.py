@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from safetensors.numpy import load as load_tables
 
-from topolink.files import write_whole
+from topolink.files import make_folder, write_whole
 
 from .runtime import Graph
 
@@ -73,7 +73,7 @@ def load(folder: str | os.PathLike[str] | None = None, kind: str = "default") ->
 
 def write(folder: Path, files: Mapping[str, bytes], name: str | None = None, whole: bool = False) -> Model:
     """Add files to a model folder, or make them the `whole` of it. The manifest is written last."""
-    folder.mkdir(parents=True, exist_ok=True)
+    make_folder(folder)
     before: dict[str, Any] = {"name": folder.resolve().name, "files": {}}
     if (folder / MANIFEST).exists() and not whole:
         before = _read_manifest(folder)
@@ -93,7 +93,8 @@ def write(folder: Path, files: Mapping[str, bytes], name: str | None = None, who
 
 
 def check_kind(folder: Path, kind: str) -> None:
-    """Refuse to write over a model of another kind."""
+    """Refuse, before the work, a folder that takes no files or holds a model of another kind."""
+    make_folder(folder)
     if (folder / MANIFEST).exists() and load(folder).kind != kind:
         raise ValueError(f"cannot write to {folder}: it holds a model of another kind")
 

@@ -1,6 +1,7 @@
 """Calling a service: connections that notice a dead peer, and errors that name it."""
 
 import queue
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -13,6 +14,9 @@ from . import security
 
 TRANSFER_ID = "transfer-id"  # metadata key
 EXPLAINED = "topolink-explained"  # trailing metadata: the details are already a sentence for the user
+HEARTBEAT = "topolink-heartbeat"  # initial metadata: the service takes an empty request as a sign of life
+_DOWN = "is down or cannot be reached"
+_OPENING_S = 15  # behind a proxy, pings do not show that a service is frozen before it has answered
 _OPTIONS = {
     "grpc.keepalive_time_ms": 3000,
     "grpc.keepalive_timeout_ms": 7000,
@@ -32,6 +36,10 @@ class ServiceError(ConnectionError):
         self.code = code
 
 
+class _Unanswered(Exception):
+    pass
+
+
 @contextmanager
 def connect(name: str, address: str) -> Iterator[grpc.Channel]:
     """A connection whose calls end with the block. Their failures become ValueError or ServiceError."""
@@ -42,6 +50,8 @@ def connect(name: str, address: str) -> Iterator[grpc.Channel]:
             if not isinstance(error, grpc.Call):  # from a request stream being served, not from this peer
                 raise
             raise _explain(error, f"the {name} at {address}") from None
+        except _Unanswered:
+            raise ServiceError(grpc.StatusCode.UNAVAILABLE, f"the {name} at {address} {_DOWN}") from None
 
 
 def call_options(transfer_id: str = "") -> dict[str, Any]:
@@ -56,7 +66,9 @@ class Conversation:
 
     def __init__(self, method: Callable[..., Any], transfer_id: str, context: grpc.ServicerContext) -> None:
         self._outbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        self._call = method(iter(self._outbox.get, None), **call_options(transfer_id))
+        self._opened = False
+        self._heartbeats: list[Any] = []  # the empty request, once the peer has asked for it
+        self._call = method(_requests(self._outbox, self._heartbeats), **call_options(transfer_id))
         self._call.add_done_callback(lambda _: self._outbox.put(None))  # frees the thread that feeds the call
         if not context.add_callback(self._call.cancel):
             self._call.cancel()
@@ -64,6 +76,8 @@ class Conversation:
     def ask(self, requests: Iterable[Any]) -> Any:
         for request in requests:
             self._outbox.put(request)
+        if not self._opened:
+            self._open(type(request)())
         if (response := next(self._call, None)) is None:
             raise ServiceError(grpc.StatusCode.ABORTED, "a service ended the transfer without an answer")
         return response
@@ -74,12 +88,33 @@ class Conversation:
         for _ in self._call:
             pass
 
+    def _open(self, heartbeat: Any) -> None:
+        self._opened, timer = True, threading.Timer(_OPENING_S, self._call.cancel)
+        timer.start()
+        metadata = dict(self._call.initial_metadata() or ())
+        timer.cancel()
+        if not metadata and self._call.cancelled():
+            raise _Unanswered
+        self._heartbeats += [heartbeat] * (HEARTBEAT in metadata)
+
+
+def _requests(outbox: queue.SimpleQueue[Any], heartbeats: list[Any]) -> Iterator[Any]:
+    while True:
+        try:
+            if (request := outbox.get(timeout=limits.STALL_S / 5)) is None:
+                return
+            yield request
+        except queue.Empty:
+            yield from heartbeats
+
 
 def _explain(error: Any, peer: str) -> Exception:
     code, details = error.code(), error.details()
+    if code == grpc.StatusCode.INTERNAL and "RST_STREAM" in details:  # a proxy gave up on the service
+        code = grpc.StatusCode.UNAVAILABLE
     if not any(key == EXPLAINED for key, _ in error.trailing_metadata() or ()):
         complaints = {
-            grpc.StatusCode.UNAVAILABLE: "is down or cannot be reached",
+            grpc.StatusCode.UNAVAILABLE: _DOWN,
             grpc.StatusCode.DEADLINE_EXCEEDED: f"did not finish within {limits.TRANSFER_TIMEOUT_S} s",
             grpc.StatusCode.UNAUTHENTICATED: f"refused the token: set {security.TOKEN} to its own",
             grpc.StatusCode.UNIMPLEMENTED: "is some other service",

@@ -9,12 +9,14 @@ import grpc
 import numpy as np
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
+from topolink.images import Picture
+from topolink.images.scale import Scale
 from topolink.messages import Round, Setup
 from topolink.settings import Settings, Weather
 from topolink.simplicial.cochains import Complex, Recovery
 
-from . import complexes, wire
-from .calls import call_options, connect
+from . import addresses, complexes, wire
+from .calls import ServiceError, call_options, connect
 from .v1 import link_pb2, receiver_pb2, receiver_pb2_grpc, transmitter_pb2, transmitter_pb2_grpc
 
 
@@ -51,23 +53,34 @@ class Transfer:
                     yield b"".join(png), response.view
                     png = []
 
-    def fetch(self) -> np.ndarray:
-        """The picture delivered, (H, W, 3) uint8."""
-        return np.frombuffer(self.download(), np.uint8).reshape(self.setup.height, self.setup.width, 3)
+    def fetch(self) -> Picture | None:
+        """The picture delivered; None if it was lost."""
+        try:
+            data, packed = self.download()
+        except ServiceError as error:
+            if error.code != grpc.StatusCode.DATA_LOSS:
+                raise
+            return None
+        rgb = np.frombuffer(data, np.uint8).reshape(self.setup.height, self.setup.width, 3)
+        return Picture(rgb, Scale.unpack(packed)[0] if packed else None)
 
-    def download(self) -> bytearray:
+    def recover(self) -> Recovery | None:
+        """The complex that the receiver rebuilt, if its structure arrived."""
+        return complexes.read_recovery(bytes(self.download()[0]))
+
+    def download(self) -> tuple[bytearray, bytes]:
+        """The raw result, and the packed scale of a deep picture."""
         with connect("receiver", self.receiver) as channel:
             request = receiver_pb2.FetchRequest(transfer_id=self.setup.transfer_id, raw=True)
-            responses = receiver_pb2_grpc.ReceiverServiceStub(channel).Fetch(
-                request, **call_options(request.transfer_id)
-            )
-            return bytearray().join(response.data for response in responses)
+            stub = receiver_pb2_grpc.ReceiverServiceStub(channel)
+            responses = list(stub.Fetch(request, **call_options(request.transfer_id)))
+            return bytearray().join(response.data for response in responses), responses[0].raw_scale
 
 
 @contextmanager
 def start(
     via: str,
-    payload: np.ndarray | Complex,
+    payload: Picture | Complex,
     settings: Settings,
     weather: Weather,
     *,
@@ -78,38 +91,39 @@ def start(
 
     `receiver` overrides the address that the transmitter names for it.
     """
-    host, _, port = via.rpartition(":")
-    if not host or not port.isdecimal():
+    host, _ = addresses.split(via, "via")
+    if not host:
         raise ValueError(f"via must be HOST:PORT, got {via!r}")
-    data, raw_width = (
-        (complexes.write_complex(payload), 0)
-        if isinstance(payload, Complex)
-        else (payload.tobytes(), payload.shape[1])
-    )
     head = transmitter_pb2.SendRequest(
         settings=wire.pack(link_pb2.Settings, settings),
         weather=wire.pack(link_pb2.Weather, weather),
-        raw_width=raw_width,
         watched=watched,
     )
+    if isinstance(payload, Complex):
+        data = complexes.write_complex(payload)
+    else:
+        data, head.raw_width = payload.rgb.tobytes(), payload.rgb.shape[1]
+        head.raw_scale = payload.scale.pack() if payload.scale else b""
     requests = [head, *(transmitter_pb2.SendRequest(data=piece) for piece in wire.pieces(data))]
     with connect("transmitter", via) as channel:
         call = transmitter_pb2_grpc.TransmitterServiceStub(channel).Send(iter(requests), **call_options())
         started = next(call).started
         del requests, data
-        named = host * started.receiver.startswith(":") + started.receiver
-        yield Transfer(wire.read_setup(started.setup), receiver or named, call)
+        named_host, port = addresses.split(started.receiver, "the transmitter's --receiver")
+        yield Transfer(
+            wire.read_setup(started.setup), receiver or addresses.join(named_host or host, port), call
+        )
 
 
 def transfer(
     via: str,
-    image: np.ndarray,
+    picture: Picture,
     settings: Settings,
     weather: Weather,
     on_round: Callable[[Round], object] | None = None,
-) -> tuple[np.ndarray, list[Round]]:
+) -> tuple[Picture | None, list[Round]]:
     """`link.transfer`, through the services."""
-    with start(via, image, settings, weather) as remote:
+    with start(via, picture, settings, weather) as remote:
         rounds = remote.finish(on_round)
         return remote.fetch(), rounds
 
@@ -125,7 +139,7 @@ def transfer_complex(
     """What the receiver rebuilt, if the structure arrived, and the record of each round."""
     with start(via, payload, settings, weather, receiver=receiver) as remote:
         rounds = remote.finish(on_round)
-        return complexes.read_recovery(bytes(remote.download())), rounds
+        return remote.recover(), rounds
 
 
 def is_serving(address: str, timeout_s: float = 2) -> bool:

@@ -16,17 +16,20 @@ from grpc_reflection.v1alpha import reflection
 
 from topolink import limits
 
-from . import security
+from . import addresses, security
 from .calls import EXPLAINED, ServiceError
 from .seats import Seats
+from .watchdog import Watchdog
 
 _THREADS = 8 * limits.MAX_TRANSFERS
-_DRAIN_S = 20
 _OPTIONS = {
     "grpc.so_reuseport": 0,  # a port in use is an error, not a second listener
     "grpc.http2.min_ping_interval_without_data_ms": 1000,
-    "grpc.keepalive_time_ms": 10_000,
-    "grpc.keepalive_timeout_ms": 10_000,
+    # These pings find a frozen client. They also keep a proxy's read timeout from ending a silent call.
+    "grpc.keepalive_time_ms": 5000,
+    "grpc.keepalive_timeout_ms": 15_000,
+    "grpc.http2.ping_timeout_ms": 15_000,
+    "grpc.http2.max_pings_without_data": 0,
 }
 
 logger = logging.getLogger(__name__)
@@ -55,7 +58,7 @@ class Service:
             signal.signal(number, lambda *_: signalled.set())
         while not signalled.wait(1):
             pass
-        self.stop(_DRAIN_S)
+        self.stop(limits.DRAIN_S)
 
 
 def start(
@@ -69,7 +72,7 @@ def start(
     """Serve `topolink.rpc.v1.<name>`; port 0 takes a free one."""
     server = grpc.server(
         ThreadPoolExecutor(_THREADS),
-        interceptors=[security.Gate()],
+        interceptors=[security.Gate(), Watchdog()],
         options=list(_OPTIONS.items()),
         maximum_concurrent_rpcs=_THREADS,
     )
@@ -79,13 +82,13 @@ def start(
     health_pb2_grpc.add_HealthServicer_to_server(checker, server)
     reflection.enable_server_reflection([full_name, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
     try:
-        port = security.add_port(server, f"{host}:{port}")
+        port = security.add_port(server, addresses.join(host, port))
     except RuntimeError:
         causes = "the port is in use, or the address is not this machine's"
         causes += ", or the key does not fit the certificate" * bool(security.identity())
-        raise OSError(f"cannot listen on {host}:{port}: {causes}") from None
+        raise OSError(f"cannot listen on {addresses.join(host, port)}: {causes}") from None
     server.start()
-    logger.info("%s listens on %s:%d", name, host, port)
+    logger.info("%s listens on %s", name, addresses.join(host, port))
     return Service(server, checker, port, seats)
 
 

@@ -1,6 +1,6 @@
 """The library's messages as protobuf messages, and back."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, fields
 from typing import Any
 
@@ -28,7 +28,11 @@ def given(message: Any) -> dict[str, Any]:
 
 def read_setup(message: link_pb2.Setup) -> Setup:
     return _unpack(
-        Setup, message, settings=Settings(**given(message.settings)), simplices=tuple(message.simplices)
+        Setup,
+        message,
+        settings=Settings(**given(message.settings)),
+        simplices=tuple(message.simplices),
+        pixel_format=message.pixel_format or "colour",
     )
 
 
@@ -56,14 +60,18 @@ def burst_chunks(burst: Burst) -> Iterator[link_pb2.BurstChunk]:
         head = {}
 
 
-def read_bursts(requests: Iterator[Any], budget: int) -> Iterator[Burst]:
-    """Whole bursts from requests that hold chunks. Memory grows only with the bytes that really arrive."""
+def read_bursts(
+    requests: Iterator[Any], budget: int, expect: Callable[[int], object] = lambda symbols: None
+) -> Iterator[Burst]:
+    """Whole bursts from requests that hold chunks. Before each, `expect` hears the symbols so far with it."""
+    total = 0
     for request in requests:
         head, most = request.chunk, min(budget, limits.MAX_BURST_SYMBOLS)
         if not head.HasField("frame"):
             raise ValueError("bad burst: its first chunk has no frame")
         if head.symbol_count > most or head.gain_count > head.symbol_count:
             raise ValueError(f"bad burst: its head claims more symbols than the limit of {most:,}")
+        expect(total := total + head.symbol_count)
         data, size = bytearray(head.data), (head.symbol_count + head.gain_count) * _SAMPLE.itemsize
         while len(data) < size and (more := next(requests, None)) and not more.chunk.HasField("frame"):
             data += more.chunk.data

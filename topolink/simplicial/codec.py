@@ -66,9 +66,12 @@ class ComplexEncoder:
         count, size = len(self._values), _LADDER_BYTES + len(self._structure)
         least = replace(outlook, margin_db=0).symbols_for(size) + _LEAST_ROW * count
         if goal.symbols < least:
+            advice = f"raise the ratio {1.1 * least / goal.symbols + 0.05:.1f} times"
+            if 1.1 * least > min(limits.MAX_COMPLEX_USES, limits.MAX_USES_PER_SIMPLEX * count):
+                advice = "no ratio within the limits is enough, so it needs a better channel"
             raise TooSmallBudget(
                 f"the budget leaves {goal.symbols:,} symbols, but at {outlook.snr_db:.3g} dB the structure "
-                f"and the rows need {least:,}: raise the ratio {1.1 * least / goal.symbols + 0.05:.1f} times"
+                f"and the rows need {least:,}: {advice}"
             )
         analog = max(1, goal.symbols - outlook.symbols_for(size))
         self._ladder = Ladder.suited(self._values, outlook.analog_snr, analog / count)

@@ -10,12 +10,13 @@ from rich.progress import track
 from safetensors.numpy import save
 from torch import Tensor
 
-from topolink import link, models, quality, tda
+from topolink import link, models, tda
 from topolink.codecs.default.codec import GAINS_FILE, DefaultCodec
 from topolink.harq import thresholds, topology
 from topolink.harq.detectors import DESIGNS, MEASURES, TABLES, Design
 from topolink.harq.evidence import TDA_FEATURES
 from topolink.harq.kit import Kit
+from topolink.images import Picture
 from topolink.settings import Settings, Weather
 from trainer import onnx_files
 from trainer.data import Pictures
@@ -87,12 +88,12 @@ def _gain_db(model: models.Model, hybrid: bool, pictures: Pictures, count: int) 
     linear.encoder_network = linear.decoder_network = None
     gains = []
     for seed in range(count):
-        image, settings = pictures.crop(rng, 240, 240), Settings(ratio=2 ** rng.uniform(-5, -3))
+        image, settings = Picture(pictures.crop(rng, 240, 240)), Settings(ratio=2 ** rng.uniform(-5, -3))
         better, worse = (
-            link.transfer(image, settings, Weather(seed=seed), Kit(codec, None))[0]
+            link.transfer(image, settings, Weather(seed=seed), Kit(codec, None))[0] or image.blank()
             for codec in (full, linear)
         )
-        gains.append(quality.psnr_db(image, better) - quality.psnr_db(image, worse))
+        gains.append(image.psnr_db(better) - image.psnr_db(worse))
     return round(float(np.quantile(gains, 0.4)), 2)
 
 

@@ -11,6 +11,7 @@ from topolink.codecs.default.codec import DefaultCodec
 from topolink.harq.detectors import DESIGNS
 from topolink.harq.evidence import Arrival, Witness
 from topolink.harq.kit import Kit
+from topolink.images import Picture
 from topolink.messages import Estimate
 from topolink.models import Model
 from topolink.settings import Settings, Weather
@@ -68,7 +69,7 @@ def trial(
         target_psnr += rng.uniform(-5, 9)
     recorder = Recorder(image, target_psnr, tables, rng)
     kit = Kit(DefaultCodec(model, rng.random() < 0.88), recorder)
-    link.transfer(image, settings, Weather(snr_db, int(rng.integers(2**32))), kit)
+    link.transfer(Picture(image), settings, Weather(snr_db, int(rng.integers(2**32))), kit)
     return recorder.rows
 
 

@@ -13,7 +13,7 @@ from torch import nn
 from topolink import models
 from topolink.codecs.paper import codec
 from topolink.codecs.paper.tiles import Topology
-from topolink.files import write_whole
+from topolink.files import make_folder, write_whole
 from trainer import checkpoint, loop, onnx_files, team
 
 from .data import Crops
@@ -80,7 +80,7 @@ def train_run(run: Path, recipe: Recipe, start: Path | None = None) -> checkpoin
         if design.system == FULL:
             networks["tda-recovery"].decision.fetch_vgg16()
     if team.leads():
-        run.mkdir(parents=True, exist_ok=True)
+        make_folder(run)
         write_whole(run / TOPOLOGY, save(vars(topology)))
         write_whole(
             run / RECIPE, json.dumps(asdict(recipe) | {"data": str(Path(recipe.data).resolve())}).encode()

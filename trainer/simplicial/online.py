@@ -10,6 +10,7 @@ from rich.progress import track
 from torch import Tensor, nn
 
 from topolink import models
+from topolink.files import make_folder
 from topolink.settings import Weather
 from topolink.simplicial.cochains import Complex, Group
 from topolink.simplicial.damage import Damage
@@ -49,7 +50,7 @@ def train(recipe: Recipe, groups: Sequence[Group], rounds: int, folder: Path) ->
     is_default, seed = recipe.method == "default", recipe.weather.seed
     lessons = Lessons(groups, varied=is_default)
     models.check_kind(folder, "complex")
-    folder.mkdir(parents=True, exist_ok=True)
+    make_folder(folder)
     if is_default:
         repairer, curve = train_default(lessons, rounds, seed)
         export_default(repairer, folder)

@@ -54,7 +54,7 @@ async function run(source) {
       for (const codec in SERIES) {
         const response = await post("/api/picture", { ...shared, codec, snr_db: mine.snrs[place] }, body, mine.abort.signal);
         const [psnr, blank] = ["Psnr-Db", "Blank"].map((name) => JSON.parse(response.headers.get(`Topolink-${name}`)));
-        mine.results[codec][place] = { psnr, blank, picture: await response.blob() };
+        mine.results[codec][place] = { psnr, blank, picture: blank ? null : await response.blob() };
         show();
       }
     }

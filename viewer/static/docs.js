@@ -25,7 +25,7 @@ function card(title, text, rows) {
   document.querySelector("main").append(element("section", { className: "card" }, ...parts));
 }
 
-$("example").textContent = `curl --fail-with-body --data-binary @photo.jpg '${location.origin}/api/picture?snr_db=5' -o received.png`;
+$("example").textContent = `curl --fail --data-binary @photo.jpg '${location.origin}/api/picture?snr_db=5' -o received.png`;
 
 const listed = new Map(); // each set of parameters, and the first path that takes it
 for (const [path, methods] of Object.entries(paths)) {

@@ -5,8 +5,9 @@ import { sentence } from "./dom.js";
 export const failure = (detail) => new Error(/^\w+_/.test(detail) ? `${detail}.` : `${sentence(detail)}.`);
 
 export async function request(url, options = {}) {
-  const response = await fetch(url, options).catch(lost);
-  if (response.ok) return response;
+  // Behind a proxy, this header shows the viewer that the request is from its own page.
+  const response = await fetch(url, { ...options, headers: { "X-Requested-With": "topolink" } }).catch(lost);
+  if (response.ok || response.headers.has("Topolink-Blank")) return response;
   const problem = await response.json().catch(() => ({}));
   throw failure(problem.detail ?? `the viewer answered with status ${response.status}`);
 }
@@ -28,11 +29,11 @@ export async function* objects(response) {
   }
 }
 
-export function png(base64) {
+export function imageFile(base64, format = "png") {
   const text = atob(base64);
   const bytes = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-  return new Blob([bytes], { type: "image/png" });
+  return new Blob([bytes], { type: `image/${format}` });
 }
 
 function lost(error) {

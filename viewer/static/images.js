@@ -1,9 +1,9 @@
 // The page for images: choose a picture, send it, and look at each round.
 
 import * as cliff from "./cliff.js";
-import { $, download, report } from "./dom.js";
+import { $, download, report, sentence } from "./dom.js";
 import { Settings } from "./form.js";
-import { failure, objects, png, post, request } from "./http.js";
+import { failure, imageFile, objects, post, request } from "./http.js";
 import * as insights from "./insights.js";
 import * as rounds from "./rounds.js";
 import * as stage from "./stage.js";
@@ -43,7 +43,8 @@ function setStatus(text, tone = "") {
   Object.assign($("status"), { textContent: text, className: `pill ${tone}` });
   if (tone !== "busy" && document.activeElement === $("cancel")) $("send").focus();
   $("cancel").disabled = tone !== "busy";
-  for (const id of ["replay", "save-picture", "save-report", "share"]) $(id).disabled = !transfer?.report;
+  for (const id of ["replay", "save-report", "share"]) $(id).disabled = !transfer?.report;
+  $("save-picture").disabled = !transfer?.delivered;
 }
 
 function reset() {
@@ -51,6 +52,7 @@ function reset() {
   transfer = null;
   clearInterval(replaying);
   report($("error"), null);
+  $("notes").hidden = true;
   stage.showReceived(null);
   stage.note(null);
   rounds.clear();
@@ -84,10 +86,11 @@ async function send() {
 const handlers = {
   started({ original, ...rest }) {
     Object.assign(transfer, rest);
-    stage.showOriginal(png(original));
+    stage.showOriginal(imageFile(original));
+    Object.assign($("notes"), { hidden: !rest.notes.length, textContent: rest.notes.map((note) => `${sentence(note)}.`).join(" ") });
   },
   round(event) {
-    const index = transfer.rounds.push({ ...event, picture: png(event.picture), errors: png(event.errors) }) - 1;
+    const index = transfer.rounds.push({ ...event, picture: imageFile(event.picture), errors: imageFile(event.errors) }) - 1;
     rounds.add(event, () => {
       clearInterval(replaying);
       show(index);
@@ -95,7 +98,12 @@ const handlers = {
     show(index);
   },
   finished(event) {
-    const { acked, seconds } = (transfer.report = event.report);
+    const { acked, lost, seconds } = (transfer.report = event.report);
+    if (lost) {
+      setStatus("Lost", "bad");
+      return stage.note("The picture was lost: its header never arrived");
+    }
+    transfer.delivered = event.file ? imageFile(event.file, event.format) : transfer.rounds.at(-1).picture;
     setStatus(`${acked ? "Delivered" : "No ACK"} in ${seconds.toFixed(1)} s`, acked ? "good" : "warn");
     if (!acked) stage.note(`The transfer ended without an ACK: ${event.report.rounds.at(-1).reason}`);
   },
@@ -156,7 +164,7 @@ document.onkeydown = ({ key }) => void (key === "Escape" && $("cancel").click())
 
 const stem = () => transfer.name.replace(/\.[^.]*$/, "");
 $("cancel").onclick = () => transfer.abort.abort();
-$("save-picture").onclick = () => download(`${stem()}-received.png`, transfer.rounds.at(-1).picture);
+$("save-picture").onclick = () => download(`${stem()}-received.${transfer.delivered.type.split("/")[1]}`, transfer.delivered);
 $("save-report").onclick = () => {
   const text = JSON.stringify({ ...transfer.report, seed: 0, settings: { ...transfer.report.settings, seed: 0 } }, null, 2);
   const exact = text.replaceAll('"seed": 0', `"seed": ${transfer.seed}`); // a 64-bit seed does not survive as a Number

@@ -19,7 +19,6 @@ from .split import Aim
 from .tiling import Tile, by_tiles
 
 GAINS_FILE = "gains.json"
-_ROUNDING_MSE = 1 / 12
 _ROWS_AT_ONCE = 4
 _ANALOG_PILOT_BOOST = 3  # without a skeleton, a wrong gain scales the whole picture
 
@@ -100,7 +99,7 @@ class DefaultEncoder:
     def _distortion(self, psnr_db: float) -> float:
         """The linear code's summed squared error at which the finished picture has this PSNR."""
         mse = quality.mse_of(psnr_db)
-        return max(mse - _ROUNDING_MSE, mse / 2) * 10 ** (self._gain_db / 10) * self._size
+        return max(mse - quality.ROUNDING_MSE, mse / 2) * 10 ** (self._gain_db / 10) * self._size
 
 
 class DefaultDecoder:
@@ -183,7 +182,7 @@ class DefaultDecoder:
 
 def rounded(mse: float) -> float:
     """Roughly what an error becomes once pixels are rounded to whole numbers."""
-    return mse + min(mse, _ROUNDING_MSE)
+    return mse + min(mse, quality.ROUNDING_MSE)
 
 
 def _planner(model: Model) -> Planner:

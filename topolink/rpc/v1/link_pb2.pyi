@@ -45,7 +45,7 @@ class Weather(_message.Message):
     def __init__(self, snr_db: _Optional[float] = ..., seed: _Optional[int] = ..., missing: _Optional[float] = ..., distorted: _Optional[float] = ...) -> None: ...
 
 class Setup(_message.Message):
-    __slots__ = ("transfer_id", "model", "height", "width", "settings", "watched", "simplices")
+    __slots__ = ("transfer_id", "model", "height", "width", "settings", "watched", "simplices", "pixel_format")
     TRANSFER_ID_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
     HEIGHT_FIELD_NUMBER: _ClassVar[int]
@@ -53,6 +53,7 @@ class Setup(_message.Message):
     SETTINGS_FIELD_NUMBER: _ClassVar[int]
     WATCHED_FIELD_NUMBER: _ClassVar[int]
     SIMPLICES_FIELD_NUMBER: _ClassVar[int]
+    PIXEL_FORMAT_FIELD_NUMBER: _ClassVar[int]
     transfer_id: str
     model: str
     height: int
@@ -60,7 +61,8 @@ class Setup(_message.Message):
     settings: Settings
     watched: bool
     simplices: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, transfer_id: _Optional[str] = ..., model: _Optional[str] = ..., height: _Optional[int] = ..., width: _Optional[int] = ..., settings: _Optional[_Union[Settings, _Mapping]] = ..., watched: _Optional[bool] = ..., simplices: _Optional[_Iterable[int]] = ...) -> None: ...
+    pixel_format: str
+    def __init__(self, transfer_id: _Optional[str] = ..., model: _Optional[str] = ..., height: _Optional[int] = ..., width: _Optional[int] = ..., settings: _Optional[_Union[Settings, _Mapping]] = ..., watched: _Optional[bool] = ..., simplices: _Optional[_Iterable[int]] = ..., pixel_format: _Optional[str] = ...) -> None: ...
 
 class Frame(_message.Message):
     __slots__ = ("round_index", "pilots", "message_bytes", "order", "digital_start", "digital", "analog_index", "analog_snr_db", "analog", "complete")

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from topolink.rpc.v1 import link_pb2 as topolink_dot_rpc_dot_v1_dot_link__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1etopolink/rpc/v1/receiver.proto\x12\x0ftopolink.rpc.v1\x1a\x1atopolink/rpc/v1/link.proto\"o\n\x0eReceiveRequest\x12\'\n\x05setup\x18\x01 \x01(\x0b\x32\x16.topolink.rpc.v1.SetupH\x00\x12,\n\x05\x63hunk\x18\x02 \x01(\x0b\x32\x1b.topolink.rpc.v1.BurstChunkH\x00\x42\x06\n\x04part\">\n\x0fReceiveResponse\x12+\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\x01 \x01(\x0b\x32\x19.topolink.rpc.v1.Feedback\"#\n\x0cWatchRequest\x12\x13\n\x0btransfer_id\x18\x01 \x01(\t\"F\n\rWatchResponse\x12\x0b\n\x03png\x18\x01 \x01(\x0c\x12(\n\x04view\x18\x02 \x01(\x0b\x32\x1a.topolink.rpc.v1.RoundView\"\x86\x01\n\tRoundView\x12\x13\n\x0bround_index\x18\x01 \x01(\r\x12\x17\n\x0f\x64igital_symbols\x18\x02 \x03(\x02\x12\x16\n\x0e\x61nalog_symbols\x18\x03 \x03(\x02\x12\r\n\x05gains\x18\x04 \x03(\x02\x12\r\n\x05spent\x18\x05 \x03(\x02\x12\x15\n\rspent_columns\x18\x06 \x01(\r\"0\n\x0c\x46\x65tchRequest\x12\x13\n\x0btransfer_id\x18\x01 \x01(\t\x12\x0b\n\x03raw\x18\x02 \x01(\x08\"\x1d\n\rFetchResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x32\xf7\x01\n\x0fReceiverService\x12P\n\x07Receive\x12\x1f.topolink.rpc.v1.ReceiveRequest\x1a .topolink.rpc.v1.ReceiveResponse(\x01\x30\x01\x12H\n\x05Watch\x12\x1d.topolink.rpc.v1.WatchRequest\x1a\x1e.topolink.rpc.v1.WatchResponse0\x01\x12H\n\x05\x46\x65tch\x12\x1d.topolink.rpc.v1.FetchRequest\x1a\x1e.topolink.rpc.v1.FetchResponse0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1etopolink/rpc/v1/receiver.proto\x12\x0ftopolink.rpc.v1\x1a\x1atopolink/rpc/v1/link.proto\"o\n\x0eReceiveRequest\x12\'\n\x05setup\x18\x01 \x01(\x0b\x32\x16.topolink.rpc.v1.SetupH\x00\x12,\n\x05\x63hunk\x18\x02 \x01(\x0b\x32\x1b.topolink.rpc.v1.BurstChunkH\x00\x42\x06\n\x04part\">\n\x0fReceiveResponse\x12+\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\x01 \x01(\x0b\x32\x19.topolink.rpc.v1.Feedback\"#\n\x0cWatchRequest\x12\x13\n\x0btransfer_id\x18\x01 \x01(\t\"F\n\rWatchResponse\x12\x0b\n\x03png\x18\x01 \x01(\x0c\x12(\n\x04view\x18\x02 \x01(\x0b\x32\x1a.topolink.rpc.v1.RoundView\"\x95\x01\n\tRoundView\x12\x13\n\x0bround_index\x18\x01 \x01(\r\x12\x17\n\x0f\x64igital_symbols\x18\x02 \x03(\x02\x12\x16\n\x0e\x61nalog_symbols\x18\x03 \x03(\x02\x12\r\n\x05gains\x18\x04 \x03(\x02\x12\r\n\x05spent\x18\x05 \x03(\x02\x12\x15\n\rspent_columns\x18\x06 \x01(\r\x12\r\n\x05\x62lank\x18\x07 \x01(\x08\">\n\x0c\x46\x65tchRequest\x12\x13\n\x0btransfer_id\x18\x01 \x01(\t\x12\x0b\n\x03raw\x18\x02 \x01(\x08\x12\x0c\n\x04tiff\x18\x03 \x01(\x08\"0\n\rFetchResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x11\n\traw_scale\x18\x02 \x01(\x0c\x32\xf7\x01\n\x0fReceiverService\x12P\n\x07Receive\x12\x1f.topolink.rpc.v1.ReceiveRequest\x1a .topolink.rpc.v1.ReceiveResponse(\x01\x30\x01\x12H\n\x05Watch\x12\x1d.topolink.rpc.v1.WatchRequest\x1a\x1e.topolink.rpc.v1.WatchResponse0\x01\x12H\n\x05\x46\x65tch\x12\x1d.topolink.rpc.v1.FetchRequest\x1a\x1e.topolink.rpc.v1.FetchResponse0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -41,11 +41,11 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_WATCHRESPONSE']._serialized_start=293
   _globals['_WATCHRESPONSE']._serialized_end=363
   _globals['_ROUNDVIEW']._serialized_start=366
-  _globals['_ROUNDVIEW']._serialized_end=500
-  _globals['_FETCHREQUEST']._serialized_start=502
-  _globals['_FETCHREQUEST']._serialized_end=550
-  _globals['_FETCHRESPONSE']._serialized_start=552
-  _globals['_FETCHRESPONSE']._serialized_end=581
-  _globals['_RECEIVERSERVICE']._serialized_start=584
-  _globals['_RECEIVERSERVICE']._serialized_end=831
+  _globals['_ROUNDVIEW']._serialized_end=515
+  _globals['_FETCHREQUEST']._serialized_start=517
+  _globals['_FETCHREQUEST']._serialized_end=579
+  _globals['_FETCHRESPONSE']._serialized_start=581
+  _globals['_FETCHRESPONSE']._serialized_end=629
+  _globals['_RECEIVERSERVICE']._serialized_start=632
+  _globals['_RECEIVERSERVICE']._serialized_end=879
 # @@protoc_insertion_point(module_scope)

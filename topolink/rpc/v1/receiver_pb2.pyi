@@ -36,31 +36,37 @@ class WatchResponse(_message.Message):
     def __init__(self, png: _Optional[bytes] = ..., view: _Optional[_Union[RoundView, _Mapping]] = ...) -> None: ...
 
 class RoundView(_message.Message):
-    __slots__ = ("round_index", "digital_symbols", "analog_symbols", "gains", "spent", "spent_columns")
+    __slots__ = ("round_index", "digital_symbols", "analog_symbols", "gains", "spent", "spent_columns", "blank")
     ROUND_INDEX_FIELD_NUMBER: _ClassVar[int]
     DIGITAL_SYMBOLS_FIELD_NUMBER: _ClassVar[int]
     ANALOG_SYMBOLS_FIELD_NUMBER: _ClassVar[int]
     GAINS_FIELD_NUMBER: _ClassVar[int]
     SPENT_FIELD_NUMBER: _ClassVar[int]
     SPENT_COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    BLANK_FIELD_NUMBER: _ClassVar[int]
     round_index: int
     digital_symbols: _containers.RepeatedScalarFieldContainer[float]
     analog_symbols: _containers.RepeatedScalarFieldContainer[float]
     gains: _containers.RepeatedScalarFieldContainer[float]
     spent: _containers.RepeatedScalarFieldContainer[float]
     spent_columns: int
-    def __init__(self, round_index: _Optional[int] = ..., digital_symbols: _Optional[_Iterable[float]] = ..., analog_symbols: _Optional[_Iterable[float]] = ..., gains: _Optional[_Iterable[float]] = ..., spent: _Optional[_Iterable[float]] = ..., spent_columns: _Optional[int] = ...) -> None: ...
+    blank: bool
+    def __init__(self, round_index: _Optional[int] = ..., digital_symbols: _Optional[_Iterable[float]] = ..., analog_symbols: _Optional[_Iterable[float]] = ..., gains: _Optional[_Iterable[float]] = ..., spent: _Optional[_Iterable[float]] = ..., spent_columns: _Optional[int] = ..., blank: _Optional[bool] = ...) -> None: ...
 
 class FetchRequest(_message.Message):
-    __slots__ = ("transfer_id", "raw")
+    __slots__ = ("transfer_id", "raw", "tiff")
     TRANSFER_ID_FIELD_NUMBER: _ClassVar[int]
     RAW_FIELD_NUMBER: _ClassVar[int]
+    TIFF_FIELD_NUMBER: _ClassVar[int]
     transfer_id: str
     raw: bool
-    def __init__(self, transfer_id: _Optional[str] = ..., raw: _Optional[bool] = ...) -> None: ...
+    tiff: bool
+    def __init__(self, transfer_id: _Optional[str] = ..., raw: _Optional[bool] = ..., tiff: _Optional[bool] = ...) -> None: ...
 
 class FetchResponse(_message.Message):
-    __slots__ = ("data",)
+    __slots__ = ("data", "raw_scale")
     DATA_FIELD_NUMBER: _ClassVar[int]
+    RAW_SCALE_FIELD_NUMBER: _ClassVar[int]
     data: bytes
-    def __init__(self, data: _Optional[bytes] = ...) -> None: ...
+    raw_scale: bytes
+    def __init__(self, data: _Optional[bytes] = ..., raw_scale: _Optional[bytes] = ...) -> None: ...

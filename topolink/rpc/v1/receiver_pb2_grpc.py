@@ -73,6 +73,7 @@ class ReceiverServiceServicer:
 
     def Fetch(self, request, context):
         """The picture delivered or, for a complex, a serialised Recovery. Waits for the transfer to end.
+        A picture whose header never arrived gets the status DATA_LOSS.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from topolink.rpc.v1 import link_pb2 as topolink_dot_rpc_dot_v1_dot_link__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!topolink/rpc/v1/transmitter.proto\x12\x0ftopolink.rpc.v1\x1a\x1atopolink/rpc/v1/link.proto\"\x97\x01\n\x0bSendRequest\x12+\n\x08settings\x18\x01 \x01(\x0b\x32\x19.topolink.rpc.v1.Settings\x12)\n\x07weather\x18\x02 \x01(\x0b\x32\x18.topolink.rpc.v1.Weather\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\x12\x11\n\traw_width\x18\x04 \x01(\r\x12\x0f\n\x07watched\x18\x05 \x01(\x08\"m\n\x0cSendResponse\x12+\n\x07started\x18\x01 \x01(\x0b\x32\x18.topolink.rpc.v1.StartedH\x00\x12\'\n\x05round\x18\x02 \x01(\x0b\x32\x16.topolink.rpc.v1.RoundH\x00\x42\x07\n\x05\x65vent\"P\n\x07Started\x12%\n\x05setup\x18\x01 \x01(\x0b\x32\x16.topolink.rpc.v1.Setup\x12\x10\n\x08receiver\x18\x02 \x01(\t\x12\x0c\n\x04seed\x18\x03 \x01(\x04\"\xc0\x01\n\x05Round\x12\r\n\x05index\x18\x01 \x01(\r\x12\x0b\n\x03\x61\x63k\x18\x02 \x01(\x08\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12\x14\n\x0c\x63hannel_uses\x18\x04 \x01(\r\x12\x0e\n\x06pilots\x18\x05 \x01(\r\x12\x0f\n\x07\x64igital\x18\x06 \x01(\r\x12\x0e\n\x06\x61nalog\x18\x07 \x01(\r\x12\x17\n\x0fmeasured_snr_db\x18\x08 \x01(\x01\x12+\n\x08\x65stimate\x18\t \x01(\x0b\x32\x19.topolink.rpc.v1.Estimate2]\n\x12TransmitterService\x12G\n\x04Send\x12\x1c.topolink.rpc.v1.SendRequest\x1a\x1d.topolink.rpc.v1.SendResponse(\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!topolink/rpc/v1/transmitter.proto\x12\x0ftopolink.rpc.v1\x1a\x1atopolink/rpc/v1/link.proto\"\xaa\x01\n\x0bSendRequest\x12+\n\x08settings\x18\x01 \x01(\x0b\x32\x19.topolink.rpc.v1.Settings\x12)\n\x07weather\x18\x02 \x01(\x0b\x32\x18.topolink.rpc.v1.Weather\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\x12\x11\n\traw_width\x18\x04 \x01(\r\x12\x0f\n\x07watched\x18\x05 \x01(\x08\x12\x11\n\traw_scale\x18\x06 \x01(\x0c\"m\n\x0cSendResponse\x12+\n\x07started\x18\x01 \x01(\x0b\x32\x18.topolink.rpc.v1.StartedH\x00\x12\'\n\x05round\x18\x02 \x01(\x0b\x32\x16.topolink.rpc.v1.RoundH\x00\x42\x07\n\x05\x65vent\"s\n\x07Started\x12%\n\x05setup\x18\x01 \x01(\x0b\x32\x16.topolink.rpc.v1.Setup\x12\x10\n\x08receiver\x18\x02 \x01(\t\x12\x0c\n\x04seed\x18\x03 \x01(\x04\x12\r\n\x05notes\x18\x04 \x03(\t\x12\x12\n\nneeds_tiff\x18\x05 \x01(\x08\"\xc0\x01\n\x05Round\x12\r\n\x05index\x18\x01 \x01(\r\x12\x0b\n\x03\x61\x63k\x18\x02 \x01(\x08\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12\x14\n\x0c\x63hannel_uses\x18\x04 \x01(\r\x12\x0e\n\x06pilots\x18\x05 \x01(\r\x12\x0f\n\x07\x64igital\x18\x06 \x01(\r\x12\x0e\n\x06\x61nalog\x18\x07 \x01(\r\x12\x17\n\x0fmeasured_snr_db\x18\x08 \x01(\x01\x12+\n\x08\x65stimate\x18\t \x01(\x0b\x32\x19.topolink.rpc.v1.Estimate2]\n\x12TransmitterService\x12G\n\x04Send\x12\x1c.topolink.rpc.v1.SendRequest\x1a\x1d.topolink.rpc.v1.SendResponse(\x01\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,13 +33,13 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'topolink.rpc.v1.transmitter
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_SENDREQUEST']._serialized_start=83
-  _globals['_SENDREQUEST']._serialized_end=234
-  _globals['_SENDRESPONSE']._serialized_start=236
-  _globals['_SENDRESPONSE']._serialized_end=345
-  _globals['_STARTED']._serialized_start=347
-  _globals['_STARTED']._serialized_end=427
-  _globals['_ROUND']._serialized_start=430
-  _globals['_ROUND']._serialized_end=622
-  _globals['_TRANSMITTERSERVICE']._serialized_start=624
-  _globals['_TRANSMITTERSERVICE']._serialized_end=717
+  _globals['_SENDREQUEST']._serialized_end=253
+  _globals['_SENDRESPONSE']._serialized_start=255
+  _globals['_SENDRESPONSE']._serialized_end=364
+  _globals['_STARTED']._serialized_start=366
+  _globals['_STARTED']._serialized_end=481
+  _globals['_ROUND']._serialized_start=484
+  _globals['_ROUND']._serialized_end=676
+  _globals['_TRANSMITTERSERVICE']._serialized_start=678
+  _globals['_TRANSMITTERSERVICE']._serialized_end=771
 # @@protoc_insertion_point(module_scope)

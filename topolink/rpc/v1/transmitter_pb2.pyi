@@ -1,24 +1,27 @@
 from topolink.rpc.v1 import link_pb2 as _link_pb2
+from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
-from collections.abc import Mapping as _Mapping
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
 from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class SendRequest(_message.Message):
-    __slots__ = ("settings", "weather", "data", "raw_width", "watched")
+    __slots__ = ("settings", "weather", "data", "raw_width", "watched", "raw_scale")
     SETTINGS_FIELD_NUMBER: _ClassVar[int]
     WEATHER_FIELD_NUMBER: _ClassVar[int]
     DATA_FIELD_NUMBER: _ClassVar[int]
     RAW_WIDTH_FIELD_NUMBER: _ClassVar[int]
     WATCHED_FIELD_NUMBER: _ClassVar[int]
+    RAW_SCALE_FIELD_NUMBER: _ClassVar[int]
     settings: _link_pb2.Settings
     weather: _link_pb2.Weather
     data: bytes
     raw_width: int
     watched: bool
-    def __init__(self, settings: _Optional[_Union[_link_pb2.Settings, _Mapping]] = ..., weather: _Optional[_Union[_link_pb2.Weather, _Mapping]] = ..., data: _Optional[bytes] = ..., raw_width: _Optional[int] = ..., watched: _Optional[bool] = ...) -> None: ...
+    raw_scale: bytes
+    def __init__(self, settings: _Optional[_Union[_link_pb2.Settings, _Mapping]] = ..., weather: _Optional[_Union[_link_pb2.Weather, _Mapping]] = ..., data: _Optional[bytes] = ..., raw_width: _Optional[int] = ..., watched: _Optional[bool] = ..., raw_scale: _Optional[bytes] = ...) -> None: ...
 
 class SendResponse(_message.Message):
     __slots__ = ("started", "round")
@@ -29,14 +32,18 @@ class SendResponse(_message.Message):
     def __init__(self, started: _Optional[_Union[Started, _Mapping]] = ..., round: _Optional[_Union[Round, _Mapping]] = ...) -> None: ...
 
 class Started(_message.Message):
-    __slots__ = ("setup", "receiver", "seed")
+    __slots__ = ("setup", "receiver", "seed", "notes", "needs_tiff")
     SETUP_FIELD_NUMBER: _ClassVar[int]
     RECEIVER_FIELD_NUMBER: _ClassVar[int]
     SEED_FIELD_NUMBER: _ClassVar[int]
+    NOTES_FIELD_NUMBER: _ClassVar[int]
+    NEEDS_TIFF_FIELD_NUMBER: _ClassVar[int]
     setup: _link_pb2.Setup
     receiver: str
     seed: int
-    def __init__(self, setup: _Optional[_Union[_link_pb2.Setup, _Mapping]] = ..., receiver: _Optional[str] = ..., seed: _Optional[int] = ...) -> None: ...
+    notes: _containers.RepeatedScalarFieldContainer[str]
+    needs_tiff: bool
+    def __init__(self, setup: _Optional[_Union[_link_pb2.Setup, _Mapping]] = ..., receiver: _Optional[str] = ..., seed: _Optional[int] = ..., notes: _Optional[_Iterable[str]] = ..., needs_tiff: _Optional[bool] = ...) -> None: ...
 
 class Round(_message.Message):
     __slots__ = ("index", "ack", "reason", "channel_uses", "pilots", "digital", "analog", "measured_snr_db", "estimate")
