@@ -37,7 +37,7 @@ def contents(folder):
 
 @pytest.mark.parametrize(
     "options",
-    [f"out.{kind} --target-psnr {target}" for kind in ("jpg", "avif") for target in (32, 44)]
+    [f"out.{kind} --target-psnr {target} --snr-db 20" for kind in ("jpg", "avif") for target in (32, 44)]
     + [f"out.{kind} --ratio 2 --snr-db 25" for kind in ("jpg", "avif", "gif", "webp")],
 )
 def test_the_figure_is_that_of_the_file_and_the_target_holds_in_it(options, capsys):
