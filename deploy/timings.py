@@ -11,7 +11,8 @@ from statistics import median
 
 from playwright.sync_api import sync_playwright
 
-from topolink import images, samples
+from topolink import samples
+from topolink.sources import images
 
 STARTS, UPLOADS, PORT = 5, 9, 28000
 

@@ -4,10 +4,10 @@ from types import SimpleNamespace
 import hypothesis
 import pytest
 
-from channel_service import service as channel_service
-from rx_service import service as rx_service
 from topolink import models
-from tx_service import service as tx_service
+from topolink_channel import service as channel_service
+from topolink_rx import service as rx_service
+from topolink_tx import service as tx_service
 
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, database=None

@@ -11,9 +11,9 @@ from hypothesis.extra import numpy as arrays
 from PIL import ExifTags, Image
 
 import topolink
-from topolink import images
-from topolink.images.scale import TYPES, Scale
 from topolink.samples import sample
+from topolink.sources import images
+from topolink.sources.images.scale import TYPES, Scale
 
 GREY = sample(height=64, width=96)[..., 1]
 UNIT = (GREY - GREY.min() + np.random.default_rng(0).random(GREY.shape)) / (np.ptp(GREY) + 1.0)

@@ -27,7 +27,7 @@ def run(script, **environment):
     ).stdout
 
 
-@pytest.mark.parametrize("script", [SEND, "import trainer.onnx_files"])
+@pytest.mark.parametrize("script", [SEND, "import topolink_trainer.onnx_files"])
 def test_no_library_stores_a_device_id_or_queues_telemetry(script, tmp_path):
     script += "\nfrom huggingface_hub import constants; print(constants.HF_HUB_DISABLE_TELEMETRY)"
     # ONNX Runtime keeps quiet by itself where it sees a CI variable.
@@ -37,7 +37,7 @@ def test_no_library_stores_a_device_id_or_queues_telemetry(script, tmp_path):
 
 def test_kernels_run_where_numba_has_no_place_for_its_cache(tmp_path):
     (tmp_path / "file").touch()
-    script = "from topolink import link; from topolink.harq.sketch import sums; import numpy as np\n"
+    script = "from topolink import link; from topolink.detectors.sketch import sums; import numpy as np\n"
     script += "print(len(sums(np.ones((4, 4, 3), 'uint8'), 8, 1.0)))"
     nowhere = {
         "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",

@@ -5,8 +5,8 @@ import pytest
 from PIL import Image
 from pillow_heif import register_heif_opener
 
-from topolink import images
 from topolink.samples import sample
+from topolink.sources import images
 
 IMAGE = sample(height=24, width=40)
 

@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 import topolink
-from topolink import images, models
+from topolink import models
 from topolink.samples import sample
+from topolink.sources import images
 from topolink_cli.main import main
 
 

@@ -8,7 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from evaluation.bench import ports
+from topolink.components import Components
+from topolink.harq.receiver import Receiver
+from topolink.harq.transmitter import Transmitter
+from topolink.radio.channel.meter import Meter
+from topolink.settings import Settings, Weather
+from topolink.sources import images
+from topolink_evaluation.bench import ports
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -29,6 +35,14 @@ def documented(page, language, containing):
     blocks = re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
     (block,) = (block for block in blocks if containing in block)
     return block
+
+
+def ends(image, snr_db=10, **options):
+    """A transmitter, a metered channel and a receiver for one picture."""
+    picture, components = images.read(image), Components.of(Settings(**options))
+    setup = components.set_up(picture)
+    meter = Meter(setup, Weather(snr_db, 0), components.channel())
+    return Transmitter(setup, components, picture), meter, Receiver(setup, components)
 
 
 def free_ports(count=1):

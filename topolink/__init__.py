@@ -4,23 +4,34 @@ Names load on first use, so that importing the package costs nothing.
 """
 
 import os
-from importlib import import_module
+import pkgutil
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from . import tda
-    from .api import Result, send
-    from .simplicial.api import ComplexResult, send_complex
+    from topolink_evaluation.link.api import evaluate
 
-__all__ = ["ComplexResult", "Result", "send", "send_complex", "tda"]
+    from . import tda
+    from .api import send
+    from .codecs.trained import TrainedCodec
+    from .complex_api import ComplexResult, send_complex
+    from .result import Result
+
+__all__ = ["ComplexResult", "Result", "TrainedCodec", "evaluate", "send", "send_complex", "tda"]
+_HOMES = {
+    "ComplexResult": "topolink.complex_api:ComplexResult",
+    "Result": "topolink.result:Result",
+    "TrainedCodec": "topolink.codecs.trained:TrainedCodec",
+    "evaluate": "topolink_evaluation.link.api:evaluate",
+    "send": "topolink.api:send",
+    "send_complex": "topolink.complex_api:send_complex",
+    "tda": "topolink.tda:",
+}
 
 # Both libraries report usage to their makers by default, and read these as they are imported.
 os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
 
 def __getattr__(name: str) -> Any:
-    if name not in __all__:
+    if name not in _HOMES:
         raise AttributeError(f"module 'topolink' has no attribute {name!r}")
-    if name == "tda":
-        return import_module(".tda", __name__)
-    return getattr(import_module(".api" if name in ("Result", "send") else ".simplicial.api", __name__), name)
+    return pkgutil.resolve_name(_HOMES[name])

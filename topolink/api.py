@@ -4,133 +4,103 @@ import os
 import time
 import warnings
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from . import images
-from .images import Picture
 from .messages import LOST, Round
-from .settings import DEFAULT_SNR_DB, split_options
+from .result import Result, Snapshot
+from .settings import DEFAULT_TARGET_PSNR, PICTURE, Settings, Weather, split_options
+from .signatures import with_link_options
+from .sources import images
+
+if TYPE_CHECKING:
+    from .link import Exchange
 
 
 class PictureWarning(UserWarning):
     """Part of a file was not sent, or the picture was lost. The result says the same."""
 
 
-@dataclass(frozen=True)
-class Result:
-    image: np.ndarray = field(repr=False)  # (H, W, 3) uint8, as delivered
-    values: np.ndarray = field(repr=False)  # in the original's own type: (H, W) if deep, else the image
-    psnr_db: float  # against the original; 100 stands for an exact copy
-    channel_uses: int  # complex symbols of all rounds, as the channel counted them
-    ratio: float  # channel uses / (3 H W)
-    acked: bool
-    lost: bool  # its header never arrived, and plain grey stands in for it
-    notes: list[str]  # what the file held that was not sent
-    rounds: list[Round] = field(repr=False)
-    seed: int
-    seconds: float
-
-    @classmethod
-    def of(
-        cls, original: Picture, received: Picture | None, rounds: list[Round], seed: int, seconds: float
-    ) -> "Result":
-        uses, shown = sum(each.channel_uses for each in rounds), received or original.blank()
-        return cls(
-            image=shown.rgb,
-            values=shown.values,
-            psnr_db=original.psnr_db(shown),
-            channel_uses=uses,
-            ratio=uses / original.rgb.size,
-            acked=rounds[-1].ack,
-            lost=not received,
-            notes=list(original.notes),
-            rounds=rounds,
-            seed=seed,
-            seconds=seconds,
-        )
-
-    def report(self) -> dict[str, Any]:
-        """All but the pixels, ready for JSON."""
-        height, width, _ = self.image.shape
-        fields = {name: value for name, value in vars(self).items() if name not in ("image", "values")}
-        return fields | {"rounds": [asdict(each) for each in self.rounds], "width": width, "height": height}
-
-
+@with_link_options(PICTURE)
 def send(
     image: images.ImageLike,
     *,
     output: str | os.PathLike[str] | images.Destination | None = None,
-    snr_db: float = DEFAULT_SNR_DB,
-    channel: str = "awgn",
-    ratio: float | str | None = None,
-    target_psnr: float | None = None,
-    rounds: int | None = None,
-    seed: int | None = None,
     via: str | None = None,
-    max_ratio: float | str | None = None,
-    expected_snr_db: float | None = None,
-    slot: int | None = None,
-    perfect_csi: bool = False,
-    codec: str = "default",
-    detector: str | None = None,
-    harq: str = "incremental",
     model: str | os.PathLike[str] | None = None,
     on_round: Callable[[Round], object] | None = None,
+    keep_rounds: bool = False,
+    **options: Any,
 ) -> Result:
-    """Send an image over the emulated channel. Each option is that of `topolink send`; see docs/usage.md.
+    """Send an image over the emulated channel.
 
     Args:
-        image: A path, a file's bytes, a Pillow image, or anything with `__array__`.
+        image: A path, a file's bytes, a Pillow image, or anything with `__array__`: (H, W, 3 or 4) uint8,
+            or (H, W) of any integer or float type.
         output: A file to save the picture in. The result's figures are then those of that file.
+        via: A transmitter service's HOST:PORT; by default all runs in this process.
+        model: A model folder in place of the shipped one.
         on_round: Called with each round's record as it ends.
+        keep_rounds: Fill the result's `history` with each round's picture and symbols.
+        **options: Those of `topolink send`, listed in docs/usage.md. `channel`, `codec`, `detector` and
+            `harq` also take a part of your own: see docs/own-parts.md.
 
     Raises:
         ValueError: An option or the image is not usable.
-        OSError: A file cannot be read, or a service cannot be reached (`ConnectionError`).
+        OSError: A file cannot be read or written, or a service cannot be reached (`ConnectionError`).
+        MemoryError: The transfer needs more memory than this process may have.
     """
-    settings, weather = split_options(
-        snr_db,
-        seed,
-        channel=channel,
-        ratio=ratio,
-        target_psnr=target_psnr,
-        rounds=rounds,
-        max_ratio=max_ratio,
-        expected_snr_db=expected_snr_db,
-        slot=slot,
-        perfect_csi=perfect_csi,
-        codec=codec,
-        detector=detector,
-        harq=harq,
-    )
-    if settings.for_complex:
-        raise ValueError(f"the codec {codec} is for a complex, not an image")
-    if via is not None and model is not None:
-        raise ValueError("the services hold their own model: give via or model, not both")
+    settings, weather = split_options(**options)
+    if via is not None and (model is not None or keep_rounds):
+        raise ValueError(
+            "the services hold their own model and symbols: via goes with neither model nor keep_rounds"
+        )
     original = images.read(image)
     destination = images.Destination(Path(output)) if isinstance(output, str | os.PathLike) else output
     if destination:
         destination.check(original)
-        if settings.target_psnr is not None:
-            settings = replace(settings, target_psnr=destination.target_before_loss(settings.target_psnr))
-    started = time.perf_counter()
+        settings = _allowing_for(destination, settings)
+    started, history = time.perf_counter(), list[Snapshot]()
+
+    def observe(exchange: "Exchange") -> None:
+        if keep_rounds:
+            history.append(_snapshot(original, exchange))
+        if on_round:
+            on_round(exchange.record)
+
     if via is not None:
         from .rpc import client
 
-        received, record = client.transfer(via, original, settings, weather, on_round)
+        received, rounds = client.transfer(via, original, settings, weather, on_round)
     else:
-        from . import link, models
-        from .harq.kit import Kit
-
-        kit = Kit.of(settings, models.load(model, settings.model_kind), original.rgb)
-        received, record = link.transfer(original, settings, weather, kit, on_round)
+        received, rounds = _in_process(original, settings, weather, model, observe)
     seconds = time.perf_counter() - started
     if destination and received:
         received = destination.write(received)
     for note in (*original.notes, *[LOST] * (not received)):
-        warnings.warn(note, PictureWarning, stacklevel=2)
-    return Result.of(original, received, record, int(weather.seed), seconds)
+        warnings.warn(note, PictureWarning, stacklevel=3)
+    return replace(Result.of(original, received, rounds, int(weather.seed), seconds), history=history)
+
+
+def _in_process(
+    original: images.Picture, settings: Settings, weather: Weather, model: Any, observe: Any
+) -> tuple[images.Picture | None, list[Round]]:
+    from . import link, models  # a client of the services does not wait for numba
+    from .components import Components
+
+    components = Components.of(settings, partial(models.load, model), original.rgb)
+    return link.transfer(original, components, weather, observe)
+
+
+def _allowing_for(destination: images.Destination, settings: Settings) -> Settings:
+    """Raise the target by what the file's format loses."""
+    target = settings.target_psnr or (None if settings.ratio else DEFAULT_TARGET_PSNR)
+    return replace(settings, target_psnr=target and destination.target_before_loss(target))
+
+
+def _snapshot(original: images.Picture, exchange: "Exchange") -> Snapshot:
+    picture = exchange.receiver.deliver()
+    image, psnr_db = (picture.rgb, original.psnr_db(picture)) if picture else (None, None)
+    return Snapshot(exchange.record, image, psnr_db, exchange.sent.symbols, exchange.received.symbols)

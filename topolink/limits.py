@@ -9,6 +9,7 @@ MAX_BURST_SYMBOLS = 100_000_000
 SNR_RANGE_DB = (-40, 120)
 TARGET_RANGE_DB = (5, 60)
 MAX_DEEP_TARGET_DB = 55  # rounding a deeper picture to 256 levels alone leaves 58.9 dB
+MAX_MARGIN_DB = 40
 MAX_TRANSFERS = 8  # at once, in each service
 RESULT_LIFETIME_S = 600
 MAX_RESULTS = 256

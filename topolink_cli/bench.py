@@ -17,7 +17,7 @@ def bench(
     import rich
     from rich.progress import track
 
-    from evaluation.bench.run import measure, tabulate
+    from topolink_evaluation.bench.run import measure, tabulate
 
     if not find_spec("torch"):
         raise ModuleNotFoundError(name="torch")

@@ -2,20 +2,21 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import topolink
 from topolink.files import write_whole
-from topolink.settings import DEFAULT_ROUNDS, DEFAULT_SLOT, DEFAULT_SNR_DB
+from topolink.settings import COMPLEX
+from topolink.signatures import with_link_options
 
 from . import options
 from .outputs import check_output
 from .send import print_round
 
 if TYPE_CHECKING:
-    from topolink.simplicial.api import ComplexResult
+    from topolink.complex_api import ComplexResult
 
 Table = Annotated[
     Path | None,
@@ -27,23 +28,18 @@ Separator = Annotated[
     str | None, typer.Option(help="What stands between members; by default it is found out.")
 ]
 Decimal = Annotated[str | None, typer.Option(help="The decimal mark, if the values leave it open: . or ,")]
-Missing = Annotated[float, typer.Option(metavar="0.5", help="The share of rows that the channel removes.")]
-Distorted = Annotated[
-    float, typer.Option(metavar="0.5", help="The share of rows that it swaps for random numbers.")
-]
 TrainingRounds = Annotated[int, typer.Option(min=1, help="Training rounds, each with a new complex.")]
 
 app = typer.Typer(help="Simplicial complexes over the same link.", no_args_is_help=True)
 
 
 @app.command()
+@with_link_options(COMPLEX, options.as_flag)
 def send(
     table: Table = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Where to save the values recovered, as CSV.")
     ] = None,
-    missing: Missing = 0,
-    distorted: Distorted = 0,
     groups: Groups = "authors",
     values: Values = "citations",
     separator: Separator = None,
@@ -51,31 +47,18 @@ def send(
     walk: Annotated[
         int | None, typer.Option(min=1, metavar="80", help="Send only so many groups, from a random walk.")
     ] = None,
-    snr_db: options.SnrDb = DEFAULT_SNR_DB,
-    channel: options.ChannelName = "awgn",
-    ratio: Annotated[
-        str | None,
-        typer.Option(
-            metavar="5", help="Channel uses per simplex; by default 5, or what the structure needs."
-        ),
-    ] = None,
-    rounds: options.Rounds = DEFAULT_ROUNDS,
-    seed: options.Seed = None,
     via: options.Via = None,
-    expected_snr_db: options.ExpectedSnrDb = None,
-    slot: options.Slot = DEFAULT_SLOT,
-    perfect_csi: options.PerfectCsi = False,
-    harq: options.HarqName = "incremental",
     model: options.ModelFolder = None,
     as_json: options.AsJson = False,
+    **link: Any,
 ) -> None:
     """Send a table's complex over the channel, and recover its structure and values."""
     import numpy as np
 
     from topolink.settings import split_options
-    from topolink.simplicial import export, sampling, tables
+    from topolink.sources.complexes import export, sampling, tables
 
-    seed = split_options(snr_db, seed, missing, distorted)[1].seed
+    link["seed"] = seed = split_options(**link)[1].seed
     if output:
         check_output(output, table)
     rows = (
@@ -85,19 +68,9 @@ def send(
     )
     result = topolink.send_complex(
         sampling.Walks(rows).sample(np.random.default_rng(seed), walk) if walk else rows,
-        missing=missing,
-        distorted=distorted,
-        snr_db=snr_db,
-        channel=channel,
-        ratio=ratio,
-        rounds=rounds,
-        seed=seed,
         via=via,
-        expected_snr_db=expected_snr_db,
-        slot=slot,
-        perfect_csi=perfect_csi,
-        harq=harq,
         model=model,
+        **link,
         on_round=None if as_json else print_round,
     )
     if as_json:
@@ -116,7 +89,7 @@ def sample(
     seed: Annotated[int, typer.Option(min=0)] = 0,
 ) -> None:
     """Write a synthetic table of authors and citations."""
-    from topolink.simplicial import export, sampling
+    from topolink.sources.complexes import export, sampling
 
     if output.exists():
         raise FileExistsError(f"cannot write {output}: it exists already")
@@ -145,10 +118,10 @@ def train(
     decimal: Decimal = None,
 ) -> None:
     """Train online, on walks among a table's rows before 2019 and on synthetic tables, and plot the curve."""
-    from evaluation.simplicial import plots
     from topolink.settings import Weather
-    from trainer.simplicial import online
-    from trainer.simplicial.lessons import Split
+    from topolink_evaluation.simplicial import plots
+    from topolink_trainer.simplicial import online
+    from topolink_trainer.simplicial.dataset import Split
 
     recipe = online.Recipe(method, embedding, Weather(snr_db, seed, missing, distorted), optimiser)
     if method == "default" and recipe != online.Recipe(method, 10, Weather(20, seed)):
@@ -188,8 +161,8 @@ def evaluate(
     decimal: Decimal = None,
 ) -> None:
     """Run the paper's grid on walks among a table's rows from 2019 on, and plot it. Minutes for each seed."""
-    from evaluation.simplicial import grid, run
-    from trainer.simplicial.lessons import Split
+    from topolink_evaluation.simplicial import grid, run
+    from topolink_trainer.simplicial.dataset import Split
 
     cells = grid.cells(headline, method)
     split = Split.of(table, groups=groups, values=values, separator=separator, decimal=decimal)

@@ -1,19 +1,27 @@
 """`topolink evaluate`."""
 
+import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from topolink.settings import DEFAULT_ROUNDS, DEFAULT_SLOT
+from topolink.settings import PICTURE, Option, options_for
+from topolink.signatures import with_link_options
 
 from . import options
 
-
-def _several(example: str, what: str) -> Any:
-    return typer.Option(metavar=example, help=f"{what} Lists are crossed.", show_default=False)
+_ITEM = re.compile(r"(?:[^,\s()]|\([^()]*\))+")  # commas inside brackets belong to a channel
 
 
+def _as_list(option: Option) -> Any:
+    if option.written_as is bool:
+        return options.as_flag(option)
+    return options.as_flag(replace(option, written_as=str, default=None, metavar="LIST"))
+
+
+@with_link_options(PICTURE, _as_list, without=["seed"], unset=True)
 def evaluate(
     folder: Annotated[
         Path, typer.Argument(help="A folder of images, CIFAR-10, or a quoted glob of sheets of 32x32 tiles.")
@@ -23,64 +31,54 @@ def evaluate(
         Path,
         typer.Option("--out", "-o", help="Where tables and plots go. Finished transfers there are reused."),
     ] = Path("results"),
-    snr_db: Annotated[str, _several("1,4,7", "SNRs.")] = "",
-    ratio: Annotated[str, _several("1/24,1/16", "Budgets.")] = "",
-    target_psnr: Annotated[str, _several("28,32", "Targets of the detector study.")] = "",
-    channel: Annotated[str, _several("awgn,rayleigh", "Channels.")] = "",
-    codec: Annotated[str, _several("default,digital", "Codecs.")] = "",
-    detector: Annotated[str, _several("network,oracle", "Detectors.")] = "",
-    harq: Annotated[str, _several("incremental,chase", "HARQ schemes.")] = "",
     kind: Annotated[
-        str, _several("photo,small", "Or pictures made of each image: small, dark, flat, jpeg, text.")
+        str,
+        typer.Option(metavar="LIST", help="photo, or pictures made of each: small, dark, flat, jpeg, text."),
     ] = "",
+    model: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FOLDER", help="In place of the shipped one; may be repeated."),
+    ] = None,
     seeds: Annotated[
         int | None, typer.Option(min=1, help="Transfers of each image; by default 1, or 5 for detectors.")
     ] = None,
-    expected_snr_db: options.ExpectedSnrDb = None,
-    rounds: options.Rounds = DEFAULT_ROUNDS,
-    slot: options.Slot = DEFAULT_SLOT,
-    perfect_csi: options.PerfectCsi = False,
-    model: options.ModelFolder = None,
+    lpips: Annotated[
+        bool, typer.Option("--lpips", help="Measure LPIPS too. It downloads VGG16 once.")
+    ] = False,
+    save_pictures: Annotated[bool, typer.Option("--save-pictures", help="Keep each reconstruction.")] = False,
+    plot_formats: Annotated[str, typer.Option(metavar="LIST", help="Of png, pdf and svg.")] = "png",
     first: Annotated[int | None, typer.Option(min=1, help="Only so many of the images.")] = None,
     jobs: Annotated[
         int | None, typer.Option(min=1, help="Processes, each on one core; by default up to 8.")
     ] = None,
+    **link: Any,
 ) -> None:
-    """Measure the link on a folder of images; write CSV tables and plots."""
-    import rich
+    """Measure the link on a folder of images; write tables and plots. A LIST has commas; all are crossed."""
+    import topolink
 
-    from evaluation.link import similarity, tables  # noqa: F401  (a missing extra is named before any work)
-    from evaluation.link.run import run_study
-    from evaluation.link.studies import Grid
-    from topolink import models
-
-    grid = Grid(
-        snr_db=_numbers("snr-db", snr_db),
-        ratio=_words(ratio),
-        target_psnr=_numbers("target-psnr", target_psnr),
-        channel=_words(channel),
-        codec=_words(codec),
-        detector=_words(detector),
-        harq=_words(harq),
-        kind=_words(kind),
+    for option in options_for(PICTURE):
+        if isinstance(text := link.get(option.name), str):
+            link[option.name] = _parse(option, text)
+    table = topolink.evaluate(
+        folder,
+        study=study,
+        out=out,
+        kind=_ITEM.findall(kind),
+        model=model,
         seeds=seeds,
-        fixed={
-            "expected_snr_db": expected_snr_db,
-            "rounds": rounds,
-            "slot": slot,
-            "perfect_csi": perfect_csi,
-        },
+        lpips=lpips,
+        save_pictures=save_pictures,
+        plot_formats=_ITEM.findall(plot_formats),
+        first=first,
+        jobs=jobs,
+        **link,
     )
-    rich.print(tables.on_screen(*run_study(study, grid, folder, out, models.load(model), jobs, first)))
-    typer.echo(f"Tables and plots are in {out}")
+    typer.echo(f"{table}\nTables and plots are in {out}")
 
 
-def _words(text: str) -> list[str]:
-    return text.replace(",", " ").split()
-
-
-def _numbers(option: str, text: str) -> list[float]:
+def _parse(option: Option, text: str) -> list[Any]:
     try:
-        return [float(word) for word in _words(text)]
+        return [option.written_as(item) for item in _ITEM.findall(text)]
     except ValueError:
-        raise ValueError(f"--{option} takes numbers with commas between them, got {text!r}") from None
+        flag = option.name.replace("_", "-")
+        raise ValueError(f"--{flag} takes numbers with commas between them, got {text!r}") from None

@@ -16,6 +16,7 @@ _EXTRAS = {
     "onnxscript": "train",
     "matplotlib": "evaluate",
     "pytorch_msssim": "evaluate",
+    "lpips": "evaluate",
 }
 
 app = typer.Typer(

@@ -1,44 +1,42 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from topolink import settings
+from topolink import parts
+from topolink.settings import Option
 
 
-def _one_of(what: str, choices: tuple[str, ...]) -> typer.models.OptionInfo:
-    return typer.Option(metavar="NAME", help=f"{what}: {', '.join(choices)}.")
+def as_flag(option: Option) -> Any:
+    """The annotation that makes one of the link's options a command's."""
+    flag = f"--{option.name.replace('_', '-')}"
+    kind = option.written_as | None if option.default is None else option.written_as
+    return Annotated[kind, typer.Option(flag, metavar=option.metavar, help=option.help)]
 
 
-SnrDb = Annotated[float, typer.Option(help="Es/N0 per complex symbol, before fading.")]
-ExpectedSnrDb = Annotated[
-    float | None, typer.Option(help="The SNR that the transmitter plans for; by default --snr-db.")
-]
-ChannelName = Annotated[str, _one_of("The channel", settings.CHANNELS)]
-Slot = Annotated[int, typer.Option(help="Symbols that share one Rayleigh gain.")]
-PerfectCsi = Annotated[
-    bool, typer.Option("--perfect-csi", help="Hand the receiver the true gains and noise power.")
-]
-Ratio = Annotated[
-    str | None, typer.Option(metavar="1/16", help="A budget for all rounds: channel uses / (3 H W).")
-]
-TargetPsnr = Annotated[
-    float | None,
-    typer.Option(metavar="DB", help="Send until the receiver is confident of this PSNR; by default 32."),
-]
-MaxRatio = Annotated[str | None, typer.Option(metavar="1", help="The cap on --target-psnr.")]
-Rounds = Annotated[int, typer.Option(help="The most rounds; 1 means no feedback.")]
-Seed = Annotated[int | None, typer.Option(help="Seeds the noise and the fades; by default random.")]
-CodecName = Annotated[str, _one_of("The codec", settings.CODECS)]
-DetectorName = Annotated[
-    str | None,
-    _one_of("What judges the picture; by default network, or sketch for the codec paper", settings.DETECTORS),
-]
-HarqName = Annotated[str, _one_of("What follows a NAK", settings.HARQ_SCHEMES)]
+def _load(wanted: list[str] | None) -> list[str]:
+    for each in wanted or ():
+        kind, _, name = each.partition("=")
+        if kind not in parts.REGISTRIES or not name:
+            raise ValueError(
+                f"--load takes KIND=NAME, where KIND is one of {', '.join(parts.REGISTRIES)}; got {each!r}"
+            )
+        parts.REGISTRIES[kind].register(name)
+    return wanted or []
+
+
 Via = Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Go through this transmitter service.")]
 ModelFolder = Annotated[
     Path | None, typer.Option(metavar="FOLDER", help="A model folder in place of the shipped one.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+Load = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="KIND=NAME",
+        callback=_load,
+        help="A part of your own that requests may then name, like channel=mine:clip. May be repeated.",
+    ),
+]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from topolink.files import check_writable, make_folder
 
 if TYPE_CHECKING:
-    from topolink.images import Destination, Picture
+    from topolink.sources.images import Destination, Picture
 
 _SUFFIXES = {"PNG": ".png", "TIFF": ".tif"}
 
@@ -27,7 +27,7 @@ class Batch:
     """
 
     def __init__(self, sources: Sequence[Path], folder: Path | None) -> None:
-        from topolink import images
+        from topolink.sources import images
 
         self._folder, self._written = folder, set[tuple[int, int] | None]()
         names = {
@@ -51,7 +51,7 @@ class Batch:
             make_folder(folder)
 
     def destination(self, source: Path, picture: "Picture") -> "Destination | None":
-        from topolink import images
+        from topolink.sources import images
 
         if not self._folder:
             return None
@@ -70,7 +70,7 @@ class Batch:
         self._written.add(_identity(destination.path))
 
     def _is_result(self, path: Path) -> bool:
-        from topolink import images
+        from topolink.sources import images
 
         inside = self._folder is not None and path.parent.resolve().is_relative_to(self._folder.resolve())
         return inside and images.is_signed(path)

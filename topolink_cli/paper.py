@@ -42,8 +42,8 @@ def train(
     seed: Annotated[int, typer.Option(min=0)] = 0,
 ) -> None:
     """Train in the paper's five stages, on CUDA if it is there, and on many processes under torchrun."""
-    from trainer.paper.run import Recipe, train_run
-    from trainer.paper.systems import Design
+    from topolink_trainer.paper.run import Recipe, train_run
+    from topolink_trainer.paper.systems import Design
 
     train_run(
         out,
@@ -61,7 +61,7 @@ def export(
     ] = None,
 ) -> None:
     """Write a run as ONNX, checked against PyTorch, and calibrate its detectors."""
-    from trainer.paper.export import export_run
+    from topolink_trainer.paper.export import export_run
 
     model = export_run(run, out or run / "model")
     typer.echo(
@@ -91,10 +91,10 @@ def reproduce(
     ] = None,
 ) -> None:
     """Train every system for the same time and draw the paper's figures; then measure its Tables I and IV."""
-    from evaluation.link import pictures
-    from evaluation.paper import arms, run
     from topolink import models
-    from trainer.paper.run import Recipe
+    from topolink_evaluation.link import pictures
+    from topolink_evaluation.paper import arms, run
+    from topolink_trainer.paper.run import Recipe
 
     papers = (16, 32, 64, 96, 128, 196) if preset == "high-resolution" else (8, 16, 24, 32, 48)
     designs, judge = arms.designs(preset, code_widths or papers), models.load(model, "paper")

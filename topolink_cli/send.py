@@ -7,22 +7,24 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import topolink
-from topolink.settings import DEFAULT_ROUNDS, DEFAULT_SLOT, DEFAULT_SNR_DB, format_ratio
+from topolink.settings import PICTURE
+from topolink.signatures import with_link_options
 
 from . import options
 from .errors import complain, explain
 from .outputs import Batch, check_output
 
 if TYPE_CHECKING:
-    from topolink.api import Result
     from topolink.messages import Round
+    from topolink.result import Result
 
 
+@with_link_options(PICTURE, options.as_flag)
 def send(
     sources: Annotated[
         list[Path],
@@ -32,44 +34,15 @@ def send(
         Path | None,
         typer.Option("--output", "-o", help="Where to save the picture delivered; for several, a folder."),
     ] = None,
-    snr_db: options.SnrDb = DEFAULT_SNR_DB,
-    channel: options.ChannelName = "awgn",
-    ratio: options.Ratio = None,
-    target_psnr: options.TargetPsnr = None,
-    max_ratio: options.MaxRatio = None,
-    rounds: options.Rounds = DEFAULT_ROUNDS,
-    seed: options.Seed = None,
     via: options.Via = None,
-    expected_snr_db: options.ExpectedSnrDb = None,
-    slot: options.Slot = DEFAULT_SLOT,
-    perfect_csi: options.PerfectCsi = False,
-    codec: options.CodecName = "default",
-    detector: options.DetectorName = None,
-    harq: options.HarqName = "incremental",
     model: options.ModelFolder = None,
     as_json: options.AsJson = False,
+    **link: Any,
 ) -> None:
     """Send images over the channel. For one, print a line for each round; for several, a line for each."""
     from topolink.api import PictureWarning
 
-    transfer = partial(
-        topolink.send,
-        snr_db=snr_db,
-        channel=channel,
-        ratio=ratio,
-        target_psnr=target_psnr,
-        max_ratio=max_ratio,
-        rounds=rounds,
-        seed=seed,
-        via=via,
-        expected_snr_db=expected_snr_db,
-        slot=slot,
-        perfect_csi=perfect_csi,
-        codec=codec,
-        detector=detector,
-        harq=harq,
-        model=model,
-    )
+    transfer = partial(topolink.send, via=via, model=model, **link)
     with warnings.catch_warnings(action="ignore", category=PictureWarning):  # they are printed as lines
         if len(sources) > 1 or sources[0].is_dir():
             _send_each(Batch(sources, output), transfer, as_json)
@@ -98,7 +71,7 @@ def _uncollected() -> Iterator[None]:
 
 def _send_each(batch: Batch, transfer: Callable[..., "Result"], as_json: bool) -> None:
     """A file that cannot be sent is named, and the others still go."""
-    from topolink import images
+    from topolink.sources import images
 
     failures = 0
     for path in batch.inputs:
@@ -129,16 +102,9 @@ def _report(
     if as_object:
         typer.echo(as_object)
     elif not result.lost:
-        typer.secho(lead + _verdict(result), bold=bold or None)
+        typer.secho(f"{lead}{result}", bold=bold or None)
     if result.lost:
         raise ValueError(f"{LOST} (seed {result.seed})")
-
-
-def _verdict(result: "Result") -> str:
-    return (
-        f"{'ACKed' if result.acked else 'NOT ACKed'}: {result.psnr_db:.2f} dB from {result.channel_uses:,} "
-        f"channel uses (ratio {format_ratio(result.ratio)}), seed {result.seed}"
-    )
 
 
 def print_round(record: "Round") -> None:

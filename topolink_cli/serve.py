@@ -49,9 +49,10 @@ def tx(
         str, typer.Option(help="Where clients find the receiver; no host means this one.")
     ] = f":{RECEIVER_PORT}",
     model: options.ModelFolder = None,
+    load: options.Load = None,
 ) -> None:
     """The transmitter."""
-    from tx_service.service import start
+    from topolink_tx.service import start
 
     start(_warm(model), host, port, channel, receiver).run_until_signalled()
 
@@ -61,17 +62,23 @@ def channel(
     host: Host = LOOPBACK,
     port: Port = CHANNEL_PORT,
     receiver: Annotated[str, typer.Option(help="The receiver's HOST:PORT.")] = f"{LOOPBACK}:{RECEIVER_PORT}",
+    load: options.Load = None,
 ) -> None:
     """The channel."""
-    from channel_service.service import start
+    from topolink_channel.service import start
 
     start(host, port, receiver).run_until_signalled()
 
 
 @app.command()
-def rx(host: Host = LOOPBACK, port: Port = RECEIVER_PORT, model: options.ModelFolder = None) -> None:
+def rx(
+    host: Host = LOOPBACK,
+    port: Port = RECEIVER_PORT,
+    model: options.ModelFolder = None,
+    load: options.Load = None,
+) -> None:
     """The receiver."""
-    from rx_service.service import start
+    from topolink_rx.service import start
 
     start(_warm(model), host, port).run_until_signalled()
 
@@ -86,9 +93,10 @@ def viewer(
     receiver: Annotated[
         str | None, typer.Option(help="The receiver's HOST:PORT; by default the one the transmitter names.")
     ] = None,
+    load: options.Load = None,
 ) -> None:
     """The web viewer."""
-    from viewer.server import run
+    from topolink_viewer.server import run
 
     run(host, port, transmitter, receiver)
 

@@ -33,13 +33,27 @@ def train(
     ] = False,
     learning_rate: Annotated[float, typer.Option(help="At the start of the run.")] = 2e-3,
     seed: Annotated[int, typer.Option(min=0)] = 0,
+    channel: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Train through this channel, or MODULE:NAME; by default a mix."),
+    ] = None,
+    snr_db: Annotated[
+        float | None,
+        typer.Option(help="The SNR to plan for; by default -6 to 26, or 10 for your own channel."),
+    ] = None,
 ) -> None:
     """Train the default codec, on CUDA if it is there."""
-    from trainer import team
-    from trainer.run import Recipe, train_run
+    from topolink_trainer import distributed
+    from topolink_trainer.run import Recipe, train_run
 
-    train_run(out, Recipe(folder, val, tiles, minutes, learning_rate, seed), start, scratch, new_tables)
-    if team.leads():
+    train_run(
+        out,
+        Recipe(folder, val, tiles, minutes, learning_rate, seed, channel, snr_db),
+        start,
+        scratch,
+        new_tables,
+    )
+    if distributed.is_main():
         typer.echo(f"Trained. Make a model of it with: topolink export {out}")
 
 
@@ -53,7 +67,7 @@ def export(
     ] = 4000,
 ) -> None:
     """Write a run as ONNX, checked against PyTorch, and refit all that depends on the codec."""
-    from trainer.run import export_run
+    from topolink_trainer.run import export_run
 
     model = export_run(run, out or run / "model", transfers)
     typer.echo(f"Wrote {model.name}. Use it with: topolink send IMAGE --model {out or run / 'model'}")

@@ -39,6 +39,7 @@ def up(
         typer.Option(min=1, max=65532, help="Serve Prometheus metrics on this port and the next three."),
     ] = None,
     model: options.ModelFolder = None,
+    load: options.Load = None,
 ) -> None:
     """Start the services and the viewer. Ctrl-C stops them all."""
     from topolink import memory, models
@@ -47,6 +48,7 @@ def up(
     scheme = "https" if security.identity() else "http"
     near = _NEAR.get(host, host)
     with_model = f"--model={models.load(model).folder}"
+    loads = [f"--load={each}" for each in load or ()]
     plans: dict[
         str, tuple[str, int, *tuple[str, ...]]
     ] = {  # only the transmitter calls the channel, so that stays on loopback
@@ -76,7 +78,7 @@ def up(
         for place, (name, (address, number, *rest)) in enumerate(plans.items()):
             metrics = [f"--metrics={join(host, metrics_port + place)}"] if metrics_port else []
             processes[name] = subprocess.Popen(
-                [*_SERVE, *metrics, name, f"--host={address}", f"--port={number}", *rest],
+                [*_SERVE, *metrics, name, f"--host={address}", f"--port={number}", *rest, *loads],
                 env=os.environ | {memory.VARIABLE: str(int(_MEMORY_SHARES[name] * memory.allowed()))},
             )
         while addresses := [address for address in addresses if not _is_listening(address)]:

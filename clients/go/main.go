@@ -33,7 +33,7 @@ func main() {
 	settings, weather := &Settings{}, &Weather{}
 	via := flag.String("via", "127.0.0.1:50051", "the transmitter's `HOST:PORT`")
 	output := flag.String("o", "received.png", "where to save the picture, as a PNG or TIFF `file`")
-	settings.Channel = flag.String("channel", "awgn", "awgn or rayleigh")
+	settings.Channel = flag.String("channel", "awgn", "awgn, rayleigh, or a chain like clip(1.5)+rician")
 	weather.SnrDb = flag.Float64("snr-db", 10, "Es/N0 per complex symbol, before fading")
 	flag.Func("target-psnr", "send until the receiver is confident of this PSNR (default 32)", number(&settings.TargetPsnr))
 	flag.Func("ratio", "instead, a budget for all rounds, like 1/16", number(&settings.Ratio))

@@ -9,7 +9,7 @@ import { parseArgs } from "node:util";
 import grpc from "@grpc/grpc-js";
 import { loadSync } from "@grpc/proto-loader";
 
-const USAGE = `usage: node send.js [--via HOST:PORT] [-o received.png] [--channel awgn|rayleigh] [--snr-db=10] \
+const USAGE = `usage: node send.js [--via HOST:PORT] [-o received.png] [--channel awgn|rayleigh|CHAIN] [--snr-db=10] \
 [--target-psnr 32 | --ratio 1/16] [--seed N] IMAGE`;
 const PIECE_BYTES = 1 << 20;
 const TIMEOUT_MS = 600_000;

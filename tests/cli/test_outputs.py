@@ -13,9 +13,10 @@ import tifffile
 from PIL import Image
 
 import topolink
-from topolink import images, quality
 from topolink.files import write_whole
 from topolink.samples import sample
+from topolink.sources import images
+from topolink.sources.images import quality
 from topolink_cli.main import main
 
 IMAGE = sample(height=48, width=64)

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import topolink
-from topolink import images
 from topolink.samples import sample
+from topolink.sources import images
 from topolink_cli.main import main
 
 IMAGE = sample(height=64, width=96)
@@ -63,7 +63,7 @@ def test_a_picture_short_of_its_target_is_saved_and_plainly_marked(capsys):
         ("in.png --ratio 1/16 --target-psnr 30", "not both"),
         ("in.png --rounds 0", "rounds must be"),
         ("in.png --seed -1", "seed must be"),
-        ("in.png --channel rician", "awgn, rayleigh"),
+        ("in.png --channel foam", "awgn, rayleigh"),
         ("in.png --channel rayleigh --slot 1", "no room for pilots"),
         ("in.png --model nowhere", "not a model folder"),
         ("in.png -o in.png", "it is the input"),
@@ -119,7 +119,7 @@ def test_help_shows_flags_without_a_value_and_one_ellipsis(capsys):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "unwanted"), [("--help", {"numpy", "grpc"}), ("send in.png", {"torch", "trainer"})]
+    ("arguments", "unwanted"), [("--help", {"numpy", "grpc"}), ("send in.png", {"torch", "topolink_trainer"})]
 )
 def test_a_command_loads_only_what_it_needs(arguments, unwanted):
     script = "import sys; from topolink_cli.main import main; main(sys.argv[1:]); print(*sys.modules)"

@@ -11,10 +11,11 @@ import pytest
 
 import topolink
 from tests.tools import ROOT, documented, free_ports, need, program, wait_for
-from topolink import images, models
+from topolink import models
 from topolink.rpc.client import is_serving
 from topolink.samples import sample
-from tx_service import service as tx_service
+from topolink.sources import images
+from topolink_tx import service as tx_service
 
 
 @pytest.fixture(scope="module")

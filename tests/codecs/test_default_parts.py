@@ -4,13 +4,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import topolink
-from topolink import models, quality
+from topolink import models
 from topolink.codecs.default import levels, tiling, transform
 from topolink.codecs.default.codec import DefaultCodec
 from topolink.codecs.default.schedule import Schedule
 from topolink.codecs.default.split import Aim
-from topolink.radio.outlook import Outlook
+from topolink.radio.link_estimate import LinkEstimate
 from topolink.samples import sample
+from topolink.sources.images import quality
 
 sides = st.integers(1, 70)
 
@@ -33,27 +34,27 @@ def test_the_transform_keeps_energy_and_gives_every_pixel_back(height, width):
 
 @given(sides, sides, st.sampled_from(["landscape", "text"]), st.integers(-5, 25), st.integers(50, 9000))
 def test_the_receiver_reads_exactly_what_was_planned(planner, height, width, name, snr_db, symbols):
-    plan = planner.plan(sample(name, 72, 72)[None, :height, :width], Outlook(snr_db), Aim(symbols))
+    plan = planner.plan(sample(name, 72, 72)[None, :height, :width], LinkEstimate(snr_db), Aim(symbols))
     read = planner.read(plan.bits, height, width)
     assert np.array_equal(read.traits.means, plan.base.traits.means)
-    for part in ("skeleton", "levels"):
+    for part in ("base_layer", "levels"):
         assert np.array_equal(getattr(read, part), getattr(plan.base, part))
-    assert np.array_equal(read.turns.of_token, plan.base.turns.of_token)
+    assert np.array_equal(read.token_bases.of_token, plan.base.token_bases.of_token)
 
 
 @given(sides, sides, st.integers(-5, 25), st.integers(10, 9000))
-def test_a_plan_holds_every_pixel_whichever_outline_fits(planner, height, width, snr_db, symbols):
+def test_a_plan_holds_every_pixel_whichever_side_info_fits(planner, height, width, snr_db, symbols):
     images = sample("shapes", 72, 72)[None, :height, :width]
-    plan = planner.plan(images, Outlook(snr_db), Aim(symbols))
-    planes = plan.base.turns.synthesise(plan.base.skeleton + plan.residual)
+    plan = planner.plan(images, LinkEstimate(snr_db), Aim(symbols))
+    planes = plan.base.token_bases.synthesise(plan.base.base_layer + plan.residual)
     assert np.array_equal(transform.to_images(planes, plan.base.traits.means, height, width), images)
 
 
 @given(sides, sides, st.sampled_from(["landscape", "text"]), st.integers(-5, 25), st.integers(1, 200))
 def test_a_plan_that_does_not_fit_is_the_shortest(planner, height, width, name, snr_db, symbols):
-    images, outlook = sample(name, 72, 72)[None, :height, :width], Outlook(snr_db)
-    bits, shortest = (planner.plan(images, outlook, Aim(each)).bits for each in (symbols, 1))
-    assert outlook.symbols_for(len(bits)) < symbols or bits == shortest
+    images, link_estimate = sample(name, 72, 72)[None, :height, :width], LinkEstimate(snr_db)
+    bits, shortest = (planner.plan(images, link_estimate, Aim(each)).bits for each in (symbols, 1))
+    assert link_estimate.symbols_for(len(bits)) < symbols or bits == shortest
 
 
 def test_a_fine_step_pays_on_a_good_channel_and_is_read_back(monkeypatch):
@@ -65,8 +66,8 @@ def test_a_fine_step_pays_on_a_good_channel_and_is_read_back(monkeypatch):
 
 def test_a_periodic_picture_leaves_no_outlier_to_the_analog_symbols(planner):
     image = np.tile(sample(height=64, width=64), (12, 12, 1))
-    plan = planner.plan(image[None], Outlook(0), Aim(image.size))
-    assert np.array_equal(planner.read(plan.bits, 768, 768).skeleton, plan.base.skeleton)
+    plan = planner.plan(image[None], LinkEstimate(0), Aim(image.size))
+    assert np.array_equal(planner.read(plan.bits, 768, 768).base_layer, plan.base.base_layer)
     assert (abs(plan.residual) / levels.DEVIATION[plan.base.levels])[..., transform.DC].max() < 30
 
 
@@ -74,7 +75,7 @@ def test_a_periodic_picture_leaves_no_outlier_to_the_analog_symbols(planner):
 def test_a_plan_of_nearly_all_bits_is_as_good_as_it_reckons(planner, target_db):
     image = sample("text", 128, 128) // 2 + sample(height=128, width=128) // 2
     aim = Aim(8 * image.size, quality.mse_of(target_db) * image.size)
-    plan = planner.plan(image[None], Outlook(-3, fading=True), aim)
+    plan = planner.plan(image[None], LinkEstimate(-3, fading=True), aim)
     assert np.square(plan.residual).mean() < 1.5 * levels.variances(plan.base.levels).mean()
 
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import topolink
-from topolink import quality
 from topolink.samples import sample
+from topolink.sources.images import quality
 
 IMAGE = sample("shapes", 128, 192) // 2 + sample(height=128, width=192) // 2
 

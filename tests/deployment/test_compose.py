@@ -17,8 +17,9 @@ import pytest
 
 import topolink
 from tests.tools import ROOT, free_ports, program, wait_for
-from topolink import images, models
+from topolink import models
 from topolink.samples import sample
+from topolink.sources import images
 
 pytestmark = pytest.mark.compose
 
@@ -130,7 +131,7 @@ class TestTheDefaultStack:
         (receiver,) = stack.containers("rx")
         query = "snr_db=-2&expected_snr_db=10&target_psnr=40&max_ratio=8&rounds=32&harq=arq"
         with stack.http.stream("POST", f"/api/rounds?{query}", content=images.encode(sample())) as response:
-            events = map(json.loads, response.iter_lines())
+            events = map(json.loads, response.iter_lines(max_line_length=None))
             assert [next(events)["event"], next(events)["event"]] == ["started", "round"]
             receiver.exec_run(["sh", "-c", KILL_THE_SERVICE])
             *_, last = events

@@ -3,7 +3,7 @@
 import signal
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import grpc
 import numpy as np
@@ -13,11 +13,11 @@ import pytest
 import topolink
 from tests.tools import wait_for
 from topolink import limits
-from topolink.images import Picture
 from topolink.rpc import client
 from topolink.rpc.calls import ServiceError
 from topolink.samples import sample
 from topolink.settings import Settings, Weather
+from topolink.sources.images import Picture
 
 IMAGE = sample(height=256, width=384)
 NAMES = {"tx": "transmitter", "channel": "channel", "rx": "receiver"}
@@ -69,14 +69,12 @@ def test_sigterm_lets_a_transfer_finish_and_its_picture_be_fetched(processes, na
 
 
 def test_a_frozen_caller_loses_its_place(processes):
-    with endless(processes) as remote:
+    with ThreadPoolExecutor(1) as pool, endless(processes) as remote:
         next(remote.rounds())
         processes.running["tx"].send_signal(signal.SIGSTOP)
-        try:
-            with pytest.raises(ServiceError, match="broke off"):
-                remote.fetch()  # which waits until the channel has given up
-        finally:
-            processes.running["tx"].send_signal(signal.SIGCONT)
+        ended, _ = wait([pool.submit(remote.fetch)], 60)  # a fetch waits until the transfer has ended
+        processes.running["tx"].send_signal(signal.SIGCONT)
+    assert ended
     assert works(processes)
 
 

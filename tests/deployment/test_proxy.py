@@ -14,18 +14,18 @@ import numpy as np
 import pytest
 
 import topolink
-from channel_service import service as channel_service
-from rx_service import service as rx_service
 from tests.deployment.test_faults import ENDLESS, IMAGE, WEATHER
 from tests.tools import ROOT, free_ports, program, wait_for
 from topolink import models
 from topolink.harq.receiver import Receiver
-from topolink.images import Picture
 from topolink.rpc import client
 from topolink.rpc.calls import ServiceError
 from topolink.samples import sample
 from topolink.settings import Settings, Weather
-from tx_service import service as tx_service
+from topolink.sources.images import Picture
+from topolink_channel import service as channel_service
+from topolink_rx import service as rx_service
+from topolink_tx import service as tx_service
 
 HOST = "127.0.0.1"
 

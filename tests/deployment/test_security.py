@@ -9,10 +9,10 @@ import pytest
 import topolink
 from tests.deployment.test_up import up
 from tests.tools import documented, free_ports, program, wait_for
-from topolink import images
 from topolink.rpc import client
 from topolink.rpc.calls import ServiceError
 from topolink.samples import sample
+from topolink.sources import images
 
 IMAGE = sample(height=32, width=32)
 TOKEN = "open-sesame"

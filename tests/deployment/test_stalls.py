@@ -12,15 +12,16 @@ from prometheus_client import REGISTRY
 
 import topolink
 from tests.tools import wait_for
-from topolink import images, limits, memory
+from topolink import limits, memory
 from topolink.harq.transmitter import Transmitter
 from topolink.rpc import client
 from topolink.rpc.calls import ServiceError
-from topolink.rpc.seats import Seats
+from topolink.rpc.concurrency import ConcurrencyLimit
 from topolink.rpc.v1 import channel_pb2_grpc, receiver_pb2_grpc, transmitter_pb2_grpc
 from topolink.rpc.v1.transmitter_pb2 import SendRequest
 from topolink.samples import sample
 from topolink.settings import Settings, Weather
+from topolink.sources import images
 
 IMAGE = sample(height=32, width=32)
 CALLS = {
@@ -57,15 +58,15 @@ def test_a_transmitter_that_is_busy_keeps_its_places(services, monkeypatch):
 
 def test_transfers_share_the_memory_and_one_that_can_never_fit_is_told_so(monkeypatch):
     monkeypatch.setenv("TOPOLINK_MEMORY", "4g")
-    seats, twelve = Seats("receiver", memory.RECEIVER), memory.RECEIVER.of(12_000_000)
-    with seats.take() as first, seats.take() as second:
+    limit, twelve = ConcurrencyLimit("receiver", memory.RECEIVER), memory.RECEIVER.of(12_000_000)
+    with limit.take() as first, limit.take() as second:
         first(twelve), second(twelve)
-        with pytest.raises(ServiceError, match="try again") as refusal, seats.take() as third:
+        with pytest.raises(ServiceError, match="try again") as refusal, limit.take() as third:
             third(2 * twelve)
         assert refusal.value.code == grpc.StatusCode.RESOURCE_EXHAUSTED
-    with seats.take() as alone:
+    with limit.take() as alone:
         alone(2 * twelve)
-    with pytest.raises(ServiceError, match=r"in the receiver, which may have 4\.00 GB"), seats.take() as huge:
+    with pytest.raises(ServiceError, match=r"in the receiver, which may have 4\.00 GB"), limit.take() as huge:
         huge(memory.RECEIVER.of(limits.MAX_PIXELS))
 
 

@@ -14,8 +14,8 @@ from prometheus_client.parser import text_string_to_metric_families
 
 import topolink
 from tests.tools import free_ports, wait_for
-from topolink import images
 from topolink.samples import sample
+from topolink.sources import images
 
 TOPOLINK = [sys.executable, "-m", "topolink_cli"]
 
@@ -80,7 +80,7 @@ def test_up_serves_logs_counts_and_stops_on_ctrl_c(tmp_path):
         assert process.wait(30) == 0
         assert_all_ended(process, log)
     lines = [line for line in log.read_text().splitlines() if report["transfer_id"] in line]
-    for source in ("tx_service", "channel_service", "rx_service", "viewer"):
+    for source in ("topolink_tx", "topolink_channel", "topolink_rx", "viewer"):
         assert any(source in line for line in lines)
     assert "ExecutionProvider" in log.read_text()
 

@@ -2,9 +2,9 @@ import pytest
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
-from evaluation.bench.run import BASELINE, measure
-from trainer.networks.swin_codec import PRESETS
-from trainer.paper.baselines import witt
+from topolink_evaluation.bench.run import BASELINE, measure
+from topolink_trainer.networks.swin_codec import PRESETS
+from topolink_trainer.paper.baselines import witt
 
 
 def test_the_baseline_has_the_published_size_and_cost():

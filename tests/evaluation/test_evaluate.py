@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 import topolink
-from evaluation.link import pictures, published, similarity, tables
-from evaluation.link.trial import Trial
-from topolink import images
 from topolink.samples import sample
+from topolink.sources import images
 from topolink_cli.main import main
+from topolink_evaluation.link import pictures, published, similarity, tables
+from topolink_evaluation.link.trial import Trial
 
 NAMES = ("=1+1.png", "b.png")
 SWEEP = "evaluate photos --snr-db 4,10 --ratio 1/12 --codec default"
@@ -31,7 +31,7 @@ def table(folder):
 @pytest.fixture
 def trials_run(monkeypatch):
     seen, run = [], Trial.run
-    monkeypatch.setattr(Trial, "run", lambda trial, model: seen.append(trial) or run(trial, model))
+    monkeypatch.setattr(Trial, "run", lambda trial: seen.append(trial) or run(trial))
     return seen
 
 
@@ -107,7 +107,7 @@ def test_the_detector_study_sets_every_detector_and_scheme_against_the_oracle(fo
 
 def test_false_acks_are_counted_among_acks():
     common = {"target_psnr": 30, "detector": "snr", "harq": "arq", "mse": 1, "verdicts": 1}
-    common |= {"needless_naks": 0, "judging_seconds": 0}
+    common |= {"image": "a", "rounds_used": 1, "needless_naks": 0, "judging_seconds": 0}
     rows = [common | {"psnr_db": db, "acked": acked} for db, acked in ((29.5, True), (31, True), (20, False))]
     (summary,) = tables.summarise(rows, ["detector", "harq"])
     assert (summary["false_acks"], summary["worst_miss_db"]) == (0.5, 0.5)

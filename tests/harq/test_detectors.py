@@ -2,13 +2,14 @@ import numpy as np
 import pytest
 
 import topolink
-from topolink import models, quality
-from topolink.codecs.base import Draft, Reconstruction
-from topolink.harq import sketch
-from topolink.harq.detectors import Learned
-from topolink.harq.evidence import Arrival
+from topolink import models
+from topolink.codecs.base import EncodingPlan, Reconstruction
+from topolink.detectors import sketch
+from topolink.detectors.base import Arrival
+from topolink.detectors.learned import Tda
+from topolink.parts import DETECTORS
 from topolink.samples import sample
-from topolink.settings import RATELESS_DETECTORS
+from topolink.sources.images import quality
 
 IMAGE = sample("shapes", 96, 128) // 2 + sample(height=96, width=128) // 2
 KINDS = {
@@ -66,18 +67,18 @@ def test_the_interval_is_narrow_and_holds_the_truth():
     assert np.median([each.high_db - each.low_db for each, _ in estimates]) < 2.5
 
 
-@pytest.mark.parametrize("detector", [name for name in RATELESS_DETECTORS if name != "tda"])
+@pytest.mark.parametrize("detector", ["network", "no-tda", "sketch", "snr", "oracle"])
 def test_every_detector_ends_a_transfer_in_an_ack_near_the_target(detector):
-    result = topolink.send(IMAGE, target_psnr=34, detector=detector, seed=0)
-    assert result.acked
-    assert result.psnr_db == pytest.approx(35, abs=4)
+    results = [topolink.send(IMAGE, target_psnr=34, detector=detector, seed=seed) for seed in range(5)]
+    assert all(result.acked and result.psnr_db >= 34 for result in results)
+    assert np.median([result.psnr_db for result in results]) < 38
 
 
 def test_topology_alone_passes_a_lenient_target_and_not_a_strict_one_at_the_same_picture():
-    detector, picture = Learned("tda", 32, models.load()), noisy(IMAGE, 40)
-    witness = detector.witness(IMAGE, Draft(b""), 20_000)
+    detector, picture = Tda(32, models.load()), noisy(IMAGE, 40)
+    side_info = detector.side_info(IMAGE, EncodingPlan(b""), 20_000)
     exact, near = (
-        detector.judge(witness, Arrival(Reconstruction(each, lambda: picture), 10, 3000, 2000, 1)).low_db
+        detector.judge(side_info, Arrival(Reconstruction(each, lambda: picture), 10, 3000, 2000, 1)).low_db
         for each in (IMAGE, picture)
     )
     assert exact > 40 > near > 20
@@ -93,11 +94,11 @@ def test_the_oracle_knows_the_true_psnr_and_so_cannot_be_a_service(services):
 
 @pytest.mark.parametrize("name", ["network", "tda", "sketch"])
 def test_a_detector_goes_by_the_picture_and_not_only_by_the_decoders_claim(name):
-    detector = Learned(name, 32, models.load())
-    witness = detector.witness(IMAGE, Draft(b""), 20_000)
+    detector = DETECTORS.find(name)(32, models.load())
+    side_info = detector.side_info(IMAGE, EncodingPlan(b""), 20_000)
 
     def verdict_db(picture):
         seen = Reconstruction(picture, lambda: picture, modelled_mse=quality.mse_of(33))
-        return detector.judge(witness, Arrival(seen, 10, 3000, 2000, 1)).low_db
+        return detector.judge(side_info, Arrival(seen, 10, 3000, 2000, 1)).low_db
 
     assert verdict_db(noisy(IMAGE, 14)) < min(32, verdict_db(IMAGE) - 1)

@@ -9,9 +9,9 @@ import pytest
 from PIL import Image
 
 import topolink
-from topolink import images
-from topolink.radio import channel
+from topolink.radio.channel import fading
 from topolink.samples import sample
+from topolink.sources import images
 
 NOISE = np.random.default_rng(0).integers(256, size=(4000, 3), dtype=np.uint8)
 PICTURES = {
@@ -42,14 +42,14 @@ def test_no_extreme_brings_a_false_ack(name, snr_db, expected_snr_db, channel_na
 @pytest.mark.parametrize("perfect_csi", [False, True])
 @pytest.mark.parametrize("dead", [slice(None), slice(None, None, 2)], ids=["all slots", "every other slot"])
 def test_a_fade_of_zero_is_survived_or_not_acked(monkeypatch, dead, perfect_csi):
-    draw = channel.complex_gaussian
+    draw = fading.complex_gaussian
 
     def with_dead_gains(count, power, rng):
         values = draw(count, power, rng)
-        values[dead] *= power != 1
+        values[dead] = 0
         return values
 
-    monkeypatch.setattr(channel, "complex_gaussian", with_dead_gains)
+    monkeypatch.setattr(fading, "complex_gaussian", with_dead_gains)
     result = topolink.send(
         PICTURES["photo"], channel="rayleigh", slot=64, perfect_csi=perfect_csi, max_ratio=8, seed=0
     )

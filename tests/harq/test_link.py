@@ -6,23 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import topolink
-from topolink import models
-from topolink.harq.kit import Kit
-from topolink.harq.receiver import Receiver
-from topolink.harq.transmitter import Transmitter
-from topolink.messages import Setup
-from topolink.radio.channel import Channel
+from tests.tools import ends
+from topolink.parts import POLICIES
 from topolink.samples import sample
-from topolink.settings import CODECS, HARQ_SCHEMES, Settings, Weather
 
 IMAGE = sample("text", 96, 128) // 4 + sample(height=96, width=128) // 4 * 3
-
-
-def ends(snr_db=10, **options):
-    setup = Setup("", "", 96, 128, Settings(**options))
-    transmitter = Transmitter(setup, Kit.of(setup.settings, models.load()), IMAGE)
-    receiver = Receiver(setup, Kit.of(setup.settings, models.load()))
-    return transmitter, Channel(setup, Weather(snr_db, 0)), receiver
 
 
 def bursts_of(transmitter, channel, receiver):
@@ -45,8 +33,8 @@ def bursts_of(transmitter, channel, receiver):
             "channel": st.sampled_from(["awgn", "rayleigh"]),
             "slot": st.sampled_from([8, 100, 4096]),
             "perfect_csi": st.booleans(),
-            "codec": st.sampled_from([name for name in CODECS if not Settings(codec=name).fixed_code]),
-            "harq": st.sampled_from(HARQ_SCHEMES),
+            "codec": st.sampled_from(["default", "analog", "digital", "jpeg", "jpeg2000", "webp"]),
+            "harq": st.sampled_from(POLICIES.built_in),
             "rounds": st.sampled_from([1, 2, 3, 12]),
         }
     ),
@@ -54,19 +42,20 @@ def bursts_of(transmitter, channel, receiver):
 def test_no_transfer_exceeds_its_budget_or_its_rounds(size, cap, ratio, options):
     image = IMAGE[: size[0], : size[1]]
     try:
-        result = topolink.send(image, seed=0, **{cap: ratio}, **options)
+        result = topolink.send(image, seed=0, keep_rounds=True, **{cap: ratio}, **options)
     except ValueError as error:
         assert "too small for the header" in str(error)
         return
     assert result.ratio <= ratio * (1 + 1e-9)
-    assert result.channel_uses == sum(each.pilots + each.digital + each.analog for each in result.rounds)
+    assert [len(each.received) for each in result.history] == [each.channel_uses for each in result.rounds]
+    assert all(each.sent[0] == each.sent[1] and each.record.pilots >= 2 for each in result.history)
     assert 1 <= len(result.rounds) <= options["rounds"]
     assert not any(each.ack for each in result.rounds[:-1])
 
 
 @pytest.mark.parametrize("options", [{}, {"ratio": 0.1}, {"channel": "rayleigh", "slot": 64}], ids=str)
 def test_every_symbol_sent_is_reported_and_every_burst_has_power_one(options):
-    transmitter, *rest = ends(**options)
+    transmitter, *rest = ends(IMAGE, **options)
     bursts = bursts_of(transmitter, *rest)
     assert [len(burst.symbols) for burst in bursts] == [each.channel_uses for each in transmitter.rounds]
     assert [np.mean(abs(burst.symbols) ** 2) for burst in bursts] == pytest.approx(
@@ -110,14 +99,14 @@ def test_at_the_cap_the_best_picture_is_delivered_without_an_ack():
 
 @pytest.mark.parametrize("harq", ["chase", "arq"])
 def test_chase_and_arq_repeat_the_same_symbols(harq):
-    first, *repeats = bursts_of(*ends(snr_db=4, harq=harq, rounds=3))
+    first, *repeats = bursts_of(*ends(IMAGE, snr_db=4, harq=harq, rounds=3))
     assert repeats
     assert all(np.array_equal(first.symbols, burst.symbols) for burst in repeats)
 
 
 def test_incremental_beats_chase_and_only_arq_gains_nothing_from_a_repeat():
     options = {"snr_db": 5, "expected_snr_db": 10, "codec": "analog", "seed": 0}
-    incremental, chase, arq = (topolink.send(IMAGE, harq=harq, **options) for harq in HARQ_SCHEMES)
+    incremental, chase, arq = (topolink.send(IMAGE, harq=harq, **options) for harq in POLICIES.built_in)
     assert incremental.acked
     assert incremental.channel_uses < chase.channel_uses
     assert chase.psnr_db > arq.psnr_db + 1
@@ -133,12 +122,12 @@ def test_incremental_beats_chase_and_only_arq_gains_nothing_from_a_repeat():
         ({"message_bytes": 2**31}, lambda s: s, "not plausible"),
         ({"order": 3}, lambda s: s, "no order 3"),
         ({"pilots": 0}, lambda s: s, "pilots"),
-        ({"analog_index": 7}, lambda s: s, "stretch 7"),
+        ({"analog_index": 7}, lambda s: s, "segment 7"),
         ({"digital_start": 10**9}, lambda s: s, "gap"),
     ],
 )
 def test_the_receiver_names_what_is_wrong_with_a_burst(frame, symbols, complaint):
-    transmitter, _, receiver = ends(rounds=1)
+    transmitter, _, receiver = ends(IMAGE, rounds=1)
     burst = transmitter.next()
     with pytest.raises(ValueError, match=complaint):
         receiver.receive(replace(burst, frame=replace(burst.frame, **frame), symbols=symbols(burst.symbols)))

@@ -6,14 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import topolink
+from tests.tools import ends
 from topolink import models
-from topolink.codecs.paper.tiles import Tiling
-from topolink.harq.kit import Kit
-from topolink.harq.receiver import Receiver
-from topolink.harq.transmitter import Transmitter
-from topolink.messages import Burst, Frame, Setup
+from topolink.codecs.tiling import Tiling
+from topolink.messages import Burst, Frame
 from topolink.samples import sample
-from topolink.settings import PAPER_DETECTORS, Settings
 
 IMAGE = sample("shapes", 32, 64) // 2 + sample(height=32, width=64) // 2
 
@@ -33,16 +30,14 @@ def test_the_ratio_is_one_payload_and_pilots_and_repeats_come_on_top():
 
 
 def test_a_nak_brings_the_very_same_symbols():
-    settings = Settings(codec="paper", ratio=1 / 3)
-    setup, kit = Setup("", "", 32, 64, settings), Kit.of(settings, models.load(kind="paper"))
-    transmitter, receiver = Transmitter(setup, kit, IMAGE), Receiver(setup, kit)
+    transmitter, meter, receiver = ends(IMAGE, codec="paper", ratio=1 / 3)
     first = transmitter.next()
-    transmitter.hear(receiver.receive(first))
+    transmitter.hear(meter.carry_back(receiver.receive(meter.carry(first))))
     assert np.array_equal(transmitter.next().symbols, first.symbols)
     assert np.mean(abs(first.symbols) ** 2) == pytest.approx(1, abs=1e-4)
 
 
-@pytest.mark.parametrize("detector", PAPER_DETECTORS)
+@pytest.mark.parametrize("detector", ["sketch", "tda-recovery", "tda", "sim32", "oracle"])
 def test_each_detector_acks_an_easy_target_and_never_an_impossible_one(detector):
     easy, impossible = (send(detector=detector, target_psnr=target) for target in (10, 60))
     assert (easy.acked, len(easy.rounds)) == (True, 1)
@@ -105,11 +100,10 @@ def test_what_does_not_fit_the_codec_is_named(options, cause):
 
 
 def test_the_receiver_refuses_a_copy_of_the_wrong_length():
-    settings = Settings(codec="paper", ratio=1 / 3)
-    receiver = Receiver(Setup("", "", 32, 32, settings), Kit.of(settings, models.load(kind="paper")))
+    *_, receiver = ends(IMAGE[:, :32], codec="paper", ratio=1 / 3)
     receiver.receive(Burst(Frame(0, pilots=4, analog=96), np.ones(100, np.complex64)))
     with pytest.raises(ValueError, match="copies of 1,024 symbols"):
-        receiver.reconstruction()
+        receiver.deliver()
 
 
 @given(st.integers(1, 150), st.integers(1, 150), st.sampled_from([(32, 32), (16, 64)]))

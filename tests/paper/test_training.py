@@ -11,19 +11,21 @@ import torch
 
 import topolink
 from tests.tools import documented, free_ports
-from topolink import images, link, models, quality
+from topolink import link, models
 from topolink.codecs.paper.tiles import Topology
-from topolink.harq.kit import Kit
+from topolink.components import Components
 from topolink.samples import sample
 from topolink.settings import Settings, Weather
+from topolink.sources import images
+from topolink.sources.images import quality
 from topolink_cli.main import main
-from trainer import checkpoint, cifar
-from trainer.data import cut_tiles
-from trainer.paper import judges
-from trainer.paper.export import open_run
-from trainer.paper.run import take_over
-from trainer.paper.stages import Stages
-from trainer.paper.systems import SYSTEMS, Design
+from topolink_trainer import checkpoint, cifar
+from topolink_trainer.data import cut_tiles
+from topolink_trainer.paper import judges
+from topolink_trainer.paper.export import open_run
+from topolink_trainer.paper.run import take_over
+from topolink_trainer.paper.stages import Stages
+from topolink_trainer.paper.systems import SYSTEMS, Design
 
 SHEET = sample("shapes", 192, 256) // 2 + sample(height=192, width=256) // 2
 TILES = cut_tiles([SHEET])
@@ -103,11 +105,9 @@ def test_the_documented_codec_of_ones_own_trains_exports_and_serves_any_size(tmp
     image, settings = SHEET[:90, :130], Settings(codec="paper", ratio=1 / 16)
     result = topolink.send(image, codec="paper", ratio="1/16", model="runs/paper/model", seed=0)
     assert [each.analog for each in result.rounds] == [96 * 144 * 3 // 16]
-    kit = Kit.of(settings, open_run(tmp_path / "runs/paper"))
+    components = Components.of(settings, lambda kind: open_run(tmp_path / "runs/paper"))
     assert (
-        quality.psnr_db(
-            result.image, link.transfer(images.read(image), settings, Weather(seed=0), kit)[0].rgb
-        )
+        quality.psnr_db(result.image, link.transfer(images.read(image), components, Weather(seed=0))[0].rgb)
         > 50
     )
 

@@ -2,15 +2,19 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from topolink.messages import Burst, Feedback, Frame, Setup
-from topolink.radio.channel import Channel
+from topolink.components import Components
+from topolink.messages import Burst, Feedback, Frame
+from topolink.radio.channel.meter import Meter
 from topolink.settings import Settings, Weather
+from topolink.sources import images
 
 COUNT = 200_000
 
 
 def channel(snr_db=10.0, seed=0, **settings):
-    return Channel(Setup("", "", 512, 512, Settings(**settings)), Weather(snr_db, seed))
+    components = Components.of(Settings(**settings))
+    setup = components.set_up(images.read(np.zeros((512, 512, 3), np.uint8)))
+    return Meter(setup, Weather(snr_db, seed), components.channel())
 
 
 def ones(count=COUNT):

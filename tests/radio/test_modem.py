@@ -3,7 +3,6 @@ import hashlib
 import numpy as np
 import pytest
 
-from evaluation.modem.trials import arrives, corrupt
 from topolink.radio.modem import (
     ORDERS,
     Demodulator,
@@ -16,6 +15,7 @@ from topolink.radio.modem import (
     symbols_needed,
 )
 from topolink.radio.modem.stream import Stream
+from topolink_evaluation.modem.trials import arrives, corrupt
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def rng():
 
 
 def link(n_bytes, order, rng):
-    """A payload, its demodulator, and a function that carries a stretch of the stream to it."""
+    """A payload, its demodulator, and a function that carries a segment of the stream to it."""
     payload = rng.bytes(n_bytes)
     modulator, demodulator = Modulator(payload, order), Demodulator(n_bytes, order)
 
@@ -48,7 +48,7 @@ def test_a_payload_of_zeros_has_power_1_and_no_offset(order):
     assert abs(symbols.mean()) < 0.01
 
 
-def test_stretches_are_slices_of_one_stream(rng):
+def test_segments_are_slices_of_one_stream(rng):
     modulator = Modulator(rng.bytes(40), 6)
     whole = modulator.symbols(0, 20_000)
     for start, count in [(0, 0), (1, 1), (77, 9000), (19_990, 10)]:
@@ -121,7 +121,7 @@ def test_a_fade_costs_all_blocks_little_more_than_its_length(rng):
 
 
 @pytest.mark.parametrize("snr_db", [1, 4, 10, 13, 22])
-def test_later_stretches_decode_without_the_first(snr_db, rng):
+def test_later_segments_decode_without_the_first(snr_db, rng):
     order = choose_order(snr_db)
     payload, demodulator, send = link(2000, order, rng)
     first = symbols_needed(2000, order, snr_db)
@@ -131,7 +131,7 @@ def test_later_stretches_decode_without_the_first(snr_db, rng):
     assert demodulator.decode() == payload
 
 
-def test_a_stretch_added_twice_combines(rng):
+def test_a_segment_added_twice_combines(rng):
     payload, demodulator, send = link(1000, 2, rng)
     count = symbols_needed(1000, 2, 0)
     send(0, count, -2.5)

@@ -1,13 +1,12 @@
-"""Block error rates against Sionna's 5G LDPC code. Optional: `pip install sionna-no-rt`; `-s` prints them."""
+"""Block error rates against Sionna's 5G LDPC code. `pytest -s` prints them."""
 
 import numpy as np
 import pytest
+from sionna import phy
 
-from evaluation.modem.trials import arrives
 from topolink.radio.modem import symbols_needed
 from topolink.radio.modem.blocks import cut
-
-phy = pytest.importorskip("sionna.phy")
+from topolink_evaluation.modem.trials import arrives
 
 
 def block_error_rate_5g(bits, n_symbols, order, snr_db, trials):

@@ -7,27 +7,26 @@ import numpy as np
 import pytest
 
 import topolink
-from topolink import models
-from topolink.harq.kit import Kit
+from topolink.components import Components
 from topolink.harq.transmitter import Transmitter
-from topolink.messages import Setup
 from topolink.rpc import wire
 from topolink.rpc.v1 import link_pb2, receiver_pb2_grpc
 from topolink.rpc.v1.receiver_pb2 import ReceiveRequest
 from topolink.samples import sample
 from topolink.settings import Settings
+from topolink.sources import images
 
 IMAGE = sample(height=32, width=32)
 
 
 def stream(header=None, frame=None, chunk=None, gain=1):
-    model = models.load()
-    setup = Setup("spoilt", model.name, 32, 32, Settings(ratio=1, rounds=1))
-    burst = Transmitter(setup, Kit.of(setup.settings, model), IMAGE).next()
+    components, picture = Components.of(Settings(ratio=1, rounds=1)), images.read(IMAGE)
+    setup = components.set_up(picture, "spoilt")
+    burst = Transmitter(setup, components, picture).next()
     burst = replace(
         burst, frame=replace(burst.frame, **frame or {}), symbols=burst.symbols * np.float32(gain)
     )
-    requests = [ReceiveRequest(setup=wire.pack(link_pb2.Setup, setup))]
+    requests = [ReceiveRequest(setup=wire.write_setup(setup))]
     requests += [ReceiveRequest(chunk=each) for each in wire.burst_chunks(burst)]
     requests[0].setup.MergeFrom(link_pb2.Setup(**header or {}))
     requests[1].chunk.MergeFrom(link_pb2.BurstChunk(**chunk or {}))

@@ -8,10 +8,10 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoRe
 from grpc_tools import protoc
 
 import topolink
-from channel_service import service as channel_service
 from topolink import models
 from topolink.samples import sample
-from tx_service import service as tx_service
+from topolink_channel import service as channel_service
+from topolink_tx import service as tx_service
 
 ROOT = Path(__file__).parents[2]
 

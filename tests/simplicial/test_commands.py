@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 import topolink
-from evaluation.simplicial.grid import Cell
-from evaluation.simplicial.trials import Trials
-from topolink.simplicial.sampling import synthetic
+from topolink.sources.complexes.sampling import synthetic
 from topolink_cli.main import main
-from trainer.simplicial.lessons import Split
+from topolink_evaluation.simplicial.grid import Cell
+from topolink_evaluation.simplicial.trials import Trials
+from topolink_trainer.simplicial.dataset import Split
 
 
 @pytest.fixture(autouse=True)

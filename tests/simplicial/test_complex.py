@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from topolink.simplicial import structure
-from topolink.simplicial.cochains import Complex
-from topolink.simplicial.sampling import Walks, synthetic
+from topolink.codecs.simplicial import structure
+from topolink.sources.complexes.cochains import Complex
+from topolink.sources.complexes.sampling import Walks, synthetic
 
 TABLES = st.lists(
     st.tuples(st.sets(st.sampled_from("abcdefghi"), min_size=1, max_size=6), st.integers(0, 9)),

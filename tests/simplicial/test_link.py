@@ -5,21 +5,22 @@ import numpy as np
 import pytest
 
 import topolink
-from topolink import link, models
-from topolink.harq.kit import Kit
-from topolink.harq.transmitter import Transmitter
-from topolink.messages import Burst, Frame, Setup
-from topolink.radio.channel import Channel
+from topolink import link
+from topolink.components import Components
+from topolink.messages import Burst, Frame
+from topolink.radio.channel.damage import Damage
+from topolink.radio.channel.meter import Meter
 from topolink.rpc.v1 import complex_pb2, link_pb2, transmitter_pb2, transmitter_pb2_grpc
 from topolink.samples import sample
 from topolink.settings import Settings, Weather
-from topolink.simplicial.cochains import Complex
-from topolink.simplicial.damage import Damage, channel_for
-from topolink.simplicial.sampling import synthetic
+from topolink.sources import images
+from topolink.sources.complexes.cochains import Complex
+from topolink.sources.complexes.sampling import synthetic
 
 SAMPLE = Complex.of(synthetic())
 SETTINGS = Settings(codec="simplicial", ratio=5)
-SETUP = Setup("", "", 0, 0, SETTINGS, simplices=SAMPLE.skeleton.counts)
+COMPONENTS = Components.of(SETTINGS)
+SETUP = COMPONENTS.set_up(SAMPLE)
 
 
 @pytest.mark.parametrize(
@@ -47,8 +48,8 @@ def test_services_give_the_values_and_rounds_of_the_in_process_link(services, op
 
 
 def test_every_symbol_is_counted_and_five_a_simplex_is_the_default(monkeypatch):
-    carried, carry = [], Channel.carry
-    monkeypatch.setattr(Channel, "carry", lambda self, burst: carried.append(burst) or carry(self, burst))
+    carried, carry = [], Meter.carry
+    monkeypatch.setattr(Meter, "carry", lambda self, burst: carried.append(burst) or carry(self, burst))
     result = topolink.send_complex(SAMPLE, snr_db=5, distorted=0.5, seed=0)
     assert result.channel_uses == sum(len(burst.symbols) for burst in carried)
     assert 4.99 < result.channel_uses / len(SAMPLE.values) <= 5
@@ -69,8 +70,12 @@ def test_with_every_row_damaged_nothing_of_the_values_gets_through(kind):
 def test_the_channel_damages_whole_rows_and_nothing_else():
     count, weather = len(SAMPLE.values), Weather(120, 1, missing=0.3, distorted=0.2)
     frame = Frame(0, pilots=10, digital=50, analog=4 * count)
-    received = channel_for(SETUP, weather).carry(Burst(frame, np.ones(60 + 4 * count, np.complex64))).symbols
-    damage, rows = Damage.draw(SETUP.simplices, weather), received[60:].reshape(4, count)
+    received = (
+        Meter(SETUP, weather, COMPONENTS.channel())
+        .carry(Burst(frame, np.ones(60 + 4 * count, np.complex64)))
+        .symbols
+    )
+    damage, rows = Damage.draw(SETUP.source.simplices, weather), received[60:].reshape(4, count)
     assert np.allclose(received[:60], 1, atol=1e-4)
     assert np.allclose(rows[:, ~damage.any], 1, atol=1e-4)
     assert not rows[:, damage.missing].any()
@@ -148,16 +153,16 @@ def test_images_and_complexes_do_not_mix():
     with pytest.raises(ValueError, match="for a complex"):
         topolink.send(sample(height=32, width=32), codec="simplicial")
     with pytest.raises(ValueError, match="an image has none"):
-        channel_for(Setup("", "", 32, 32, Settings()), Weather(missing=0.5))
+        link.transfer(images.read(np.zeros((8, 8))), Components.of(Settings()), Weather(missing=0.5))
     with pytest.raises(ValueError, match="no PSNR"):
-        Settings(codec="simplicial", target_psnr=30)
+        Components.of(Settings(codec="simplicial", target_psnr=30))
 
 
-def test_the_receiver_refuses_a_structure_other_than_the_one_set_up():
-    kit, other = Kit.of(SETTINGS, models.load(kind="complex")), Complex.of(synthetic(40))
-    assert Transmitter(SETUP, kit, other).next()
+def test_the_receiver_refuses_a_structure_other_than_the_one_set_up(monkeypatch):
+    components, other = COMPONENTS, Complex.of(synthetic(40))
+    monkeypatch.setattr(Components, "set_up", lambda *_: SETUP)
     with pytest.raises(ValueError, match="not the complex that was set up"):
-        link.run(SETUP, Weather(seed=0), kit, other)
+        link.transfer(other, components, Weather(seed=0))
 
 
 def _upload(sizes, vertices, values):

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from topolink.simplicial import export, tables
-from topolink.simplicial.cochains import Group
+from topolink.sources.complexes import export, tables
+from topolink.sources.complexes.cochains import Group
 
 CLEAN = "authors,citations\nZoë Lee;Bob Ray;Cy Dee,1200\nBob Ray;Di Fox,0\nCy Dee,2.5\n"
 GROUPS = [

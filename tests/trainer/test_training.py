@@ -8,17 +8,19 @@ import torch
 
 import topolink
 from tests.tools import wait_for
-from topolink import images, link, models, quality
-from topolink.codecs.default.codec import DefaultCodec
-from topolink.harq.kit import Kit
+from topolink import link, models
+from topolink.codecs.default.codec import AnalogCodec, DefaultCodec
+from topolink.components import Components
 from topolink.samples import sample
 from topolink.settings import Settings, Weather
+from topolink.sources import images
+from topolink.sources.images import quality
 from topolink_cli.main import main
-from trainer import checkpoint, loop
-from trainer.codec.episodes import Conditions, squared_error, stage
-from trainer.codec.export import import_networks
-from trainer.networks.refiner import build_networks
-from trainer.networks.swin import SwinBlock
+from topolink_trainer import checkpoint, loop
+from topolink_trainer.codec.episodes import Conditions, squared_error, stage
+from topolink_trainer.codec.export import import_networks
+from topolink_trainer.networks.refiner import build_networks
+from topolink_trainer.networks.swin import SwinBlock
 
 IMAGE = sample("shapes", 192, 256) // 2 + sample(height=192, width=256) // 2
 
@@ -35,12 +37,14 @@ def photos(tmp_path):
 @pytest.mark.parametrize("hybrid", [True, False])
 def test_the_training_twin_in_pytorch_scores_what_the_link_does_in_onnx(hybrid):
     model = models.load()
-    codec, networks = DefaultCodec(model, hybrid), import_networks(model)
+    codec, networks = (DefaultCodec if hybrid else AnalogCodec)(model), import_networks(model)
     conditions, rng = Conditions(ratio=1 / 24, hybrid=hybrid), np.random.default_rng(0)
     episode = stage(codec.planner, IMAGE[None], conditions, rng, torch.device("cpu"))
     with torch.no_grad():
         twin_db = quality.psnr_of(squared_error(episode, networks["encoder"], networks["decoder"]).item())
-    received, _ = link.transfer(images.read(IMAGE), Settings(ratio=1 / 24), Weather(seed=0), Kit(codec, None))
+    received, _ = link.transfer(
+        images.read(IMAGE), Components.of(Settings(ratio=1 / 24, codec=codec)), Weather(seed=0)
+    )
     assert quality.psnr_db(IMAGE, received.rgb) == pytest.approx(twin_db, abs=0.4)
 
 
@@ -110,7 +114,8 @@ def test_bad_input_is_named(arguments, cause, tmp_path, monkeypatch, capsys):
 
 def test_training_killed_at_any_moment_leaves_a_whole_checkpoint(tmp_path):
     script = (
-        "import sys, pathlib, torch; from trainer import loop; loop._SAVE_EVERY_S = 0; loop._VALIDATIONS = 1;"
+        "import sys, pathlib, torch; from topolink_trainer import loop;"
+        "loop._SAVE_EVERY_S = 0; loop._VALIDATIONS = 1;"
         "network = torch.nn.Embedding(1000, 1000);"
         "loop.fit(network, lambda *_: network.weight.sum(), dict, pathlib.Path(sys.argv[1]), minutes=9)"
     )

@@ -7,9 +7,9 @@ import pytest
 import uvicorn
 
 from tests.tools import program
-from topolink import images
 from topolink.samples import sample
-from viewer.app import create_app
+from topolink.sources import images
+from topolink_viewer.app import create_app
 
 
 @pytest.fixture(scope="session")

@@ -14,9 +14,11 @@ from prometheus_client import REGISTRY
 
 import topolink
 from tests.tools import documented, free_ports, program, wait_for
-from topolink import images, limits, quality
+from topolink import limits
 from topolink.samples import SAMPLES, sample
-from viewer import analysis
+from topolink.sources import images
+from topolink.sources.images import quality
+from topolink_viewer import analysis
 
 LONG = "snr_db=0&target_psnr=60&max_ratio=8&rounds=32&harq=chase"
 
@@ -141,7 +143,7 @@ def test_thin_pictures_can_be_watched(http, size):
         ("snr_db=loud", None, "snr_db"),
         ("snr=3", None, "snr: Extra"),
         ("ratio=1/16&target_psnr=30", None, "not both"),
-        ("codec=jpeg", None, "codec must be one of"),
+        ("codec=gif", None, "codec must be one of"),
         ("codec=simplicial", None, "not a Complex"),
         ("detector=oracle", None, "in process only"),
     ],

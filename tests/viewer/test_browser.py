@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 import topolink
 from tests.tools import free_ports
-from topolink import images
+from topolink.sources import images
 
 DELIVERED = re.compile("Delivered")
 GIVE_FILE = """([kind, base64]) => {
@@ -78,7 +78,7 @@ def test_a_picture_can_be_dropped_or_pasted(page, photo, kind):
 def test_a_link_restores_the_settings_and_repeats_the_transfer(open_page):
     page = open_page(permissions=["clipboard-read", "clipboard-write"])
     page.goto("/")
-    page.get_by_text("Rayleigh fading").click()
+    page.get_by_text("Rayleigh", exact=True).click()
     page.get_by_text("Budget spent").click()
     page.get_by_label("SNR", exact=True).fill("7.5")
     page.get_by_label("Codec").first.select_option("analog")
@@ -97,8 +97,19 @@ def test_a_link_restores_the_settings_and_repeats_the_transfer(open_page):
 
 
 def test_a_link_with_unknown_choices_still_works(page, photo):
-    send(page, photo, "/?codec=<b>&channel=foam&sample=none&other=1")
-    expect(page.get_by_label("Noise (AWGN)")).to_be_checked()
+    send(page, photo, "/?codec=<b>&sample=none&other=1")
+    expect(page.get_by_label("AWGN")).to_be_checked()
+
+
+def test_a_chain_of_channels_comes_from_a_link_and_can_be_edited(page, photo):
+    send(page, photo, "/?seed=1&channel=clip(1.5)+rician")
+    expect(page.get_by_label("Other")).to_be_checked()
+    for chain in ("clip(1.5) rician", "jammer(duty=0.05)"):
+        page.get_by_label("Chain").fill(chain)
+        page.click("#send")
+        expect(page.locator("#psnr")).to_have_text(
+            f"{topolink.send(photo, seed=1, channel=chain).psnr_db:.2f} dB"
+        )
 
 
 def test_rounds_appear_while_the_transfer_runs_and_it_can_be_cancelled(page, photo):

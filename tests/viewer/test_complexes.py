@@ -4,8 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 import topolink
-from topolink.simplicial import export, layout
-from topolink.simplicial.sampling import synthetic
+from topolink.sources.complexes import export, layout
+from topolink.sources.complexes.sampling import synthetic
 
 TABLE = export.groups_to_csv(synthetic(30))
 

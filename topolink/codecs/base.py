@@ -2,11 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
 import numpy as np
 
-from topolink.radio.outlook import Outlook
+from topolink.radio.link_estimate import LinkEstimate
+from topolink.radio.phy import Segment
+from topolink.settings import PICTURE
+
+if TYPE_CHECKING:
+    from topolink.models import Model
+
+_BLIND_STEP = 8  # an encoder without a forecast sends one part in so many of what the cap leaves
 
 
 @dataclass(frozen=True)
@@ -15,64 +22,102 @@ class Goal:
 
     symbols: int
     psnr_db: float | None = None
-    feedback: bool = True  # whether failed bits can be mended
+    feedback: bool = True  # whether bits that fail can be mended
 
 
 @dataclass(frozen=True)
-class Draft:
-    bits: bytes
-    analog: int = 0  # symbols that should follow the bits
+class EncodingPlan:
+    bits: bytes = b""
+    analog: int = 0  # complex symbols that should follow the bits
     pilot_boost: float = 1.0  # above 1 if an error in the gain does unusual harm
-    surprise_db: float = 0.0  # how much better the picture will be than the receiver's own reckoning
+    surprise_db: float = 0.0  # how much better the picture will be than the receiver's own forecast
     exact_psnr_db: float | None = None  # if the bits alone decide the picture
-    copies: int = 1  # of a fixed code: how many the decoder can hold
-
-
-@dataclass(frozen=True)
-class Stretch:
-    """Analog symbols as heard. A repeat has the `index` of its original."""
-
-    index: int
-    scheduled_snr_db: int
-    symbols: np.ndarray  # (n,) complex64, equalised
-    snr: np.ndarray  # (n,) float32, linear
+    copies: int = 1  # of a fixed code: how many the decoder can use
 
 
 @dataclass(frozen=True)
 class Reconstruction:
-    """A picture, and what its decoder knows about it."""
+    """A picture, and whatever else its decoder knows about it."""
 
-    image: np.ndarray
-    linear: Callable[[], np.ndarray]  # the picture before the decoder network
+    image: np.ndarray  # (H, W, 3) uint8
+    linear: Callable[[], np.ndarray] | None = None  # the picture before the decoder network
     modelled_mse: float = 0.0  # of the linear picture, from the buffer's precisions
     correction_mse: float = 0.0  # the size of the decoder network's change
     spent: np.ndarray | None = None  # (rows, columns) analog symbols per 16x16 token
     features: np.ndarray | None = None  # (tiles, n) TDA features, if the analog symbols carry them
 
 
-class Encoder(Protocol):
-    def plan(self, outlook: Outlook, goal: Goal) -> Draft:
-        """Start afresh. If not even the fewest bits fit the goal, return those."""
+class Encoder:
+    """The transmitter's half of a codec, for one source."""
 
-    def forecast_db(self) -> float:
-        """The PSNR to expect of all that has been handed out."""
+    def plan(self, link_estimate: LinkEstimate, goal: Goal) -> EncodingPlan:
+        """Start afresh. It is called again if the channel turns out to be another.
 
-    def symbols_for(self, psnr_db: float, outlook: Outlook, most: int) -> int:
-        """Further analog symbols that would raise the forecast so far; 0 if the codec has none."""
+        Args:
+            link_estimate: The channel to expect, and what bits cost on it.
+            goal: The symbols available, and the PSNR wanted.
+
+        Returns:
+            The bits, and how many analog symbols should follow; the fewest bits, if none fit.
+        """
+        return EncodingPlan(analog=goal.symbols)
 
     def analog(self, count: int, snr_db: int) -> np.ndarray:
-        """(count,) complex64 of power near 1: the most useful next symbols."""
+        """The most useful next symbols.
+
+        Args:
+            count: How many complex symbols.
+            snr_db: The Es/N0 that they are scheduled for. The decoder is told the same.
+
+        Returns:
+            (count,) complex64, of mean power near 1.
+        """
+        raise NotImplementedError
+
+    def forecast_db(self) -> float:
+        """The PSNR to expect of all that has been handed out. Only `symbols_for` interprets it."""
+        return 0.0
+
+    def symbols_for(self, psnr_db: float, link_estimate: LinkEstimate, most: int) -> int:
+        """How many further analog symbols, up to `most`, raise the forecast to `psnr_db`; 0 if none can."""
+        return -(-most // _BLIND_STEP)
 
 
-class Decoder[Seen](Protocol):
-    def decode(self, stretches: Sequence[Stretch]) -> Seen: ...
+class Decoder(Protocol):
+    """The receiver's half of a codec, for one transfer."""
+
+    def decode(self, segments: Sequence[Segment]) -> Any:
+        """From all analog symbols so far, in order: a `Reconstruction`, or for a complex a `Recovery`."""
 
 
-class Codec[Sent, Seen](Protocol):
-    exact: bool  # the bits alone decide the picture, so the transmitter knows its PSNR
+class Codec:
+    """Subclass this, and declare in the attributes what the codec needs and offers."""
 
-    def encoder(self, payload: Sent, /) -> Encoder: ...
+    source = PICTURE
+    model_kind: str | None = None  # of the model folder that `build` needs
+    needs_bits = True  # False if the decoder works without any
+    exact = False  # the bits alone decide the picture, so the transmitter knows its PSNR
+    models_error = False  # its reconstructions give `modelled_mse`
+    carries_topology = False  # its reconstructions give `features`
 
     @property
-    def decoder(self) -> Callable[..., Decoder[Seen]]:
-        """Takes the bits, then the set-up's shape: an image's height and width, or a complex's counts."""
+    def ratio(self) -> float | None:
+        """Of a fixed code, which a NAK repeats: one transmission's ratio. None if the codec is rateless."""
+        return None
+
+    @classmethod
+    def build(cls, model: "Model") -> Self:
+        """Called for each transfer, if the class and not an instance was chosen."""
+        return cls()
+
+    def encoder(self, payload: Any, /) -> Encoder:
+        """`payload` is an (H, W, 3) uint8 picture, or a `Complex`."""
+        raise NotImplementedError
+
+    def decoder(self, bits: bytes, /, *shape: Any) -> Decoder:
+        """`shape` is a picture's height and width, or a complex's counts of simplices."""
+        raise NotImplementedError
+
+    def least_symbols(self, payload: Any, link_estimate: LinkEstimate, feedback: bool) -> int:
+        """The data symbols that a source without a PSNR gets if the user gives no ratio."""
+        raise NotImplementedError

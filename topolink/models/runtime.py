@@ -5,6 +5,7 @@ import os
 import re
 import sys
 from contextlib import redirect_stdout
+from pathlib import Path
 
 import numpy as np
 
@@ -18,9 +19,11 @@ logger = logging.getLogger(__name__)
 class Graph:
     """An ONNX graph, called with its inputs in order."""
 
-    def __init__(self, data: bytes, name: str) -> None:
+    def __init__(self, data: bytes | Path, name: str) -> None:
         import onnxruntime
 
+        if isinstance(data, Path) and not data.is_file():
+            raise FileNotFoundError(f"{data} does not exist")
         options = onnxruntime.SessionOptions()
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # others need the cores
         options.intra_op_num_threads = threads()
@@ -34,6 +37,11 @@ class Graph:
                 "it needs onnxruntime-gpu[cuda,cudnn] and an NVIDIA driver of release 580 or later"
             )
         logger.info("%s runs on %s", name, provider)
+
+    def fixed_sides(self, axes: tuple[int, int]) -> tuple[int, int] | None:
+        """The lengths of two axes of the first input, if the graph fixes them."""
+        first, second = (self._session.get_inputs()[0].shape[axis] for axis in axes)
+        return (first, second) if isinstance(first, int) and isinstance(second, int) else None
 
     def __call__(self, *inputs: np.ndarray) -> list[np.ndarray]:
         names = (port.name for port in self._session.get_inputs())

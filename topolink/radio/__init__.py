@@ -1,0 +1,1 @@
+"""The physical layer (`phy`) and the channel."""

@@ -6,17 +6,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import grpc
-import numpy as np
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
-from topolink.images import Picture
-from topolink.images.scale import Scale
 from topolink.messages import Round, Setup
 from topolink.settings import Settings, Weather
-from topolink.simplicial.cochains import Complex, Recovery
+from topolink.sources.base import Source
 
-from . import addresses, complexes, wire
+from . import addresses, wire
 from .calls import ServiceError, call_options, connect
+from .payloads import PAYLOADS
 from .v1 import link_pb2, receiver_pb2, receiver_pb2_grpc, transmitter_pb2, transmitter_pb2_grpc
 
 
@@ -53,34 +51,25 @@ class Transfer:
                     yield b"".join(png), response.view
                     png = []
 
-    def fetch(self) -> Picture | None:
-        """The picture delivered; None if it was lost."""
+    def fetch(self) -> Any:
+        """The picture delivered, or the complex's recovery; None if it was lost."""
+        request = receiver_pb2.FetchRequest(transfer_id=self.setup.transfer_id, raw=True)
         try:
-            data, packed = self.download()
+            with connect("receiver", self.receiver) as channel:
+                stub = receiver_pb2_grpc.ReceiverServiceStub(channel)
+                responses = list(stub.Fetch(request, **call_options(request.transfer_id)))
         except ServiceError as error:
             if error.code != grpc.StatusCode.DATA_LOSS:
                 raise
             return None
-        rgb = np.frombuffer(data, np.uint8).reshape(self.setup.height, self.setup.width, 3)
-        return Picture(rgb, Scale.unpack(packed)[0] if packed else None)
-
-    def recover(self) -> Recovery | None:
-        """The complex that the receiver rebuilt, if its structure arrived."""
-        return complexes.read_recovery(bytes(self.download()[0]))
-
-    def download(self) -> tuple[bytearray, bytes]:
-        """The raw result, and the packed scale of a deep picture."""
-        with connect("receiver", self.receiver) as channel:
-            request = receiver_pb2.FetchRequest(transfer_id=self.setup.transfer_id, raw=True)
-            stub = receiver_pb2_grpc.ReceiverServiceStub(channel)
-            responses = list(stub.Fetch(request, **call_options(request.transfer_id)))
-            return bytearray().join(response.data for response in responses), responses[0].raw_scale
+        data, info = bytearray().join(response.data for response in responses), self.setup.source
+        return PAYLOADS[info.kind].read_result(data, responses[0].raw_scale, info)
 
 
 @contextmanager
 def start(
     via: str,
-    payload: Picture | Complex,
+    source: Source,
     settings: Settings,
     weather: Weather,
     *,
@@ -94,16 +83,16 @@ def start(
     host, _ = addresses.split(via, "via")
     if not host:
         raise ValueError(f"via must be HOST:PORT, got {via!r}")
+    if settings != settings.named():
+        raise ValueError(
+            "a part of your own cannot travel to the services: start them with --load, and name it"
+        )
     head = transmitter_pb2.SendRequest(
         settings=wire.pack(link_pb2.Settings, settings),
         weather=wire.pack(link_pb2.Weather, weather),
         watched=watched,
     )
-    if isinstance(payload, Complex):
-        data = complexes.write_complex(payload)
-    else:
-        data, head.raw_width = payload.rgb.tobytes(), payload.rgb.shape[1]
-        head.raw_scale = payload.scale.pack() if payload.scale else b""
+    data = PAYLOADS[source.info.kind].write_upload(source, head)
     requests = [head, *(transmitter_pb2.SendRequest(data=piece) for piece in wire.pieces(data))]
     with connect("transmitter", via) as channel:
         call = transmitter_pb2_grpc.TransmitterServiceStub(channel).Send(iter(requests), **call_options())
@@ -117,29 +106,15 @@ def start(
 
 def transfer(
     via: str,
-    picture: Picture,
+    source: Source,
     settings: Settings,
     weather: Weather,
     on_round: Callable[[Round], object] | None = None,
-) -> tuple[Picture | None, list[Round]]:
+) -> tuple[Any, list[Round]]:
     """`link.transfer`, through the services."""
-    with start(via, picture, settings, weather) as remote:
+    with start(via, source, settings, weather) as remote:
         rounds = remote.finish(on_round)
         return remote.fetch(), rounds
-
-
-def transfer_complex(
-    via: str,
-    payload: Complex,
-    settings: Settings,
-    weather: Weather,
-    on_round: Callable[[Round], object] | None = None,
-    receiver: str | None = None,
-) -> tuple[Recovery | None, list[Round]]:
-    """What the receiver rebuilt, if the structure arrived, and the record of each round."""
-    with start(via, payload, settings, weather, receiver=receiver) as remote:
-        rounds = remote.finish(on_round)
-        return remote.recover(), rounds
 
 
 def is_serving(address: str, timeout_s: float = 2) -> bool:

@@ -3,8 +3,8 @@
 import numpy as np
 from google.protobuf.message import DecodeError
 
-from topolink.simplicial.cochains import Complex, Recovery
-from topolink.simplicial.skeleton import Skeleton, grouped
+from topolink.sources.complexes.cochains import Complex, Recovery
+from topolink.sources.complexes.skeleton import Skeleton, grouped
 
 from .v1 import complex_pb2
 

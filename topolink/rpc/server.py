@@ -18,7 +18,7 @@ from topolink import limits
 
 from . import addresses, security
 from .calls import EXPLAINED, ServiceError
-from .seats import Seats
+from .concurrency import ConcurrencyLimit
 from .watchdog import Watchdog
 
 _THREADS = 8 * limits.MAX_TRANSFERS
@@ -42,13 +42,13 @@ class Service:
     server: grpc.Server
     health: health.HealthServicer
     port: int
-    seats: Seats | None
+    limit: ConcurrencyLimit | None
 
     def stop(self, grace_s: float = 0) -> None:
         self.health.enter_graceful_shutdown()
         deadline = time.monotonic() + grace_s
-        if self.seats:  # a stopping server takes no new call, not even to fetch a picture
-            self.seats.drain(deadline)
+        if self.limit:  # a stopping server takes no new call, not even to fetch a picture
+            self.limit.drain(deadline)
         self.server.stop(max(0, deadline - time.monotonic())).wait()
 
     def run_until_signalled(self) -> None:
@@ -67,7 +67,7 @@ def start(
     servicer: Any,
     host: str,
     port: int,
-    seats: Seats | None = None,
+    limit: ConcurrencyLimit | None = None,
 ) -> Service:
     """Serve `topolink.rpc.v1.<name>`; port 0 takes a free one."""
     server = grpc.server(
@@ -89,7 +89,7 @@ def start(
         raise OSError(f"cannot listen on {addresses.join(host, port)}: {causes}") from None
     server.start()
     logger.info("%s listens on %s", name, addresses.join(host, port))
-    return Service(server, checker, port, seats)
+    return Service(server, checker, port, limit)
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from topolink import limits
 from topolink.messages import Burst, ChannelState, Estimate, Feedback, Frame, Round, Setup
 from topolink.settings import Settings
 
+from .payloads import read_info
 from .v1 import link_pb2
 
 CHUNK_BYTES = 1 << 20
@@ -26,14 +27,15 @@ def given(message: Any) -> dict[str, Any]:
     return {field.name: value for field, value in message.ListFields()}
 
 
+def write_setup(setup: Setup) -> link_pb2.Setup:
+    fields = asdict(setup)
+    return link_pb2.Setup(**fields.pop("source"), **fields)
+
+
 def read_setup(message: link_pb2.Setup) -> Setup:
-    return _unpack(
-        Setup,
-        message,
-        settings=Settings(**given(message.settings)),
-        simplices=tuple(message.simplices),
-        pixel_format=message.pixel_format or "colour",
-    )
+    named = ("transfer_id", "model", "budget", "fading", "unit_gain", "watched")
+    plain = {name: getattr(message, name) for name in named}
+    return Setup(source=read_info(message), settings=Settings(**given(message.settings)), **plain)
 
 
 def read_feedback(message: link_pb2.Feedback) -> Feedback:

@@ -1,6 +1,6 @@
 """Learned bases, which gather an edge or a texture into fewer coefficients than the DCT does.
 
-A token's turn is a basis and one of four mirrorings, numbered 4 basis + mirroring. It rotates the AC
+A token's basis index is a basis and one of four mirrorings, numbered 4 basis + mirroring. It rotates the AC
 coefficients of all three colours alike, and leaves the DC values as they are.
 """
 
@@ -15,7 +15,7 @@ from .transform import TOKEN
 
 AREA = TOKEN * TOKEN
 MIRRORINGS = 4
-NO_TURN = -1
+NO_BASIS = -1
 SCALES = 3 ** np.arange(-5, 5, dtype=np.float32)  # the contrasts at which a basis is tried
 
 # A mirroring changes a coefficient's sign by the parity of its two frequencies.
@@ -26,7 +26,7 @@ SIGNS = _PARITY_SIGNS[:, None, _PARITY]  # (MIRRORINGS, 1, AREA)
 
 _LEADING = 64  # vectors of a basis that a rough fit looks at
 _SHORTLIST = 4
-_ROUGH_AT_ONCE, _TURNED_AT_ONCE = 96, 2048  # tokens
+_ROUGH_AT_ONCE, _ROTATED_AT_ONCE = 96, 2048  # tokens
 
 
 class Bases:
@@ -40,8 +40,10 @@ class Bases:
         leading = self.matrices[np.arange(len(order))[:, None], order[:, :_LEADING]].reshape(-1, AREA)
         self._leading = np.stack([leading.take(part, 1) for part in _BY_PARITY])
 
-    def turn(self, tokens: Any, basis: int, mirrorings: np.ndarray, xp: Any = np, back: bool = False) -> Any:
-        """(n, 3, AREA) tokens, each mirrored and then turned by one basis; or the way `back`."""
+    def rotate(
+        self, tokens: Any, basis: int, mirrorings: np.ndarray, xp: Any = np, back: bool = False
+    ) -> Any:
+        """(n, 3, AREA) tokens, each mirrored and then rotated by one basis; or the way `back`."""
         matrix = xp.asarray(self.matrices[basis], device=tokens.device)
         signs = xp.asarray(SIGNS[mirrorings], device=tokens.device)
         if back:
@@ -49,7 +51,7 @@ class Bases:
         return ((tokens * signs).reshape(-1, AREA) @ matrix.T).reshape(tokens.shape)
 
     def rough_misfit(self, luma: np.ndarray, floor: float) -> np.ndarray:
-        """(n, AREA) -> (turns, SCALES, n): twice the nats of each token under each turn and scale."""
+        """(n, AREA) -> (basis indices, SCALES, n): twice the nats of each token under each of both."""
         padded = SCALES[:, None] * self._variances[:, None] + np.float32(floor)
         weights, rest = 1 / padded[..., :-1], 1 / padded[..., -1:]
         counts = np.r_[np.ones(_LEADING), AREA - 1 - _LEADING].astype(np.float32)
@@ -59,27 +61,27 @@ class Bases:
         for start in range(0, len(luma), _ROUGH_AT_ONCE):
             some = np.s_[start : start + _ROUGH_AT_ONCE]
             parts = self._leading @ luma[some].T[_BY_PARITY]  # all four mirrorings are sums of these
-            turned = (_PARITY_SIGNS @ parts.reshape(MIRRORINGS, -1)).reshape(
+            rotated = (_PARITY_SIGNS @ parts.reshape(MIRRORINGS, -1)).reshape(
                 MIRRORINGS, len(padded), _LEADING, -1
             )
-            misfit[..., some] = (weights @ np.square(turned, out=turned)).swapaxes(0, 1)
+            misfit[..., some] = (weights @ np.square(rotated, out=rotated)).swapaxes(0, 1)
         misfit += (rest * np.square(luma[:, 1:]).sum(1) + offsets)[:, None]
         return misfit.reshape(len(padded) * MIRRORINGS, len(SCALES), len(luma))
 
     def shortlist(self, luma: np.ndarray, floor: float) -> np.ndarray:
-        """(n, AREA) -> (n, a few): the turns that are worth a closer look."""
+        """(n, AREA) -> (n, a few): the basis indices that are worth a closer look."""
         misfit = self.rough_misfit(luma, floor).min(1).T
         return np.argpartition(misfit, _SHORTLIST - 1, axis=1)[:, :_SHORTLIST]
 
 
 @dataclass(frozen=True)
-class Turns:
-    """The turn of each token of some images, and so their whole transform. `xp` is numpy or torch."""
+class TokenBases:
+    """The basis index of each token of some images, and so their whole transform. `xp` is numpy or torch."""
 
     bases: Bases
     of_token: np.ndarray  # (n, h, w)
 
-    def __getitem__(self, tokens: Any) -> "Turns":
+    def __getitem__(self, tokens: Any) -> "TokenBases":
         return replace(self, of_token=self.of_token[tokens])
 
     def analyse(self, planes: Any, xp: Any = np) -> Any:
@@ -91,22 +93,22 @@ class Turns:
         return transform.synthesise(held.pop(), xp)
 
     def apply(self, coefficients: Any, xp: Any = np, back: bool = False) -> Any:
-        """Turn contiguous DCT coefficients in place, or turn them `back`."""
+        """Rotate contiguous DCT coefficients in place, or rotate them `back`."""
         tokens = coefficients.reshape(-1, 3, AREA)
         for where, mirrorings, runs in self._batches:
             batch = tokens[where]
             tokens[where] = xp.concatenate(
-                [self.bases.turn(batch[run], basis, mirrorings[run], xp, back) for basis, run in runs]
+                [self.bases.rotate(batch[run], basis, mirrorings[run], xp, back) for basis, run in runs]
             )
         return tokens.reshape(coefficients.shape)
 
     @cached_property
     def _batches(self) -> list[tuple[np.ndarray, np.ndarray, list[tuple[int, slice]]]]:
-        """Turned tokens in order of basis: their positions, their mirrorings, and each basis's run."""
+        """Rotated tokens in order of basis: their positions, their mirrorings, and each basis's run."""
         flat, batches = self.of_token.ravel(), []
-        order = np.argsort(flat, kind="stable")[np.count_nonzero(flat == NO_TURN) :]
-        for start in range(0, len(order), _TURNED_AT_ONCE):
-            where = order[start : start + _TURNED_AT_ONCE]
+        order = np.argsort(flat, kind="stable")[np.count_nonzero(flat == NO_BASIS) :]
+        for start in range(0, len(order), _ROTATED_AT_ONCE):
+            where = order[start : start + _ROTATED_AT_ONCE]
             basis, mirrorings = np.divmod(flat[where], MIRRORINGS)
             used, first = np.unique(basis, return_index=True)
             edges = [*first.tolist(), len(where)]

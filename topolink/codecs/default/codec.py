@@ -4,13 +4,15 @@ import json
 import math
 from collections.abc import Sequence
 from functools import partial
+from typing import Self
 
 import numpy as np
 
-from topolink import quality
-from topolink.codecs.base import Draft, Goal, Reconstruction, Stretch
+from topolink.codecs.base import Codec, Encoder, EncodingPlan, Goal, Reconstruction
 from topolink.models import Model
-from topolink.radio.outlook import Outlook
+from topolink.radio.link_estimate import LinkEstimate
+from topolink.radio.phy import Segment
+from topolink.sources.images import quality
 
 from . import lattice, levels, refine, transform
 from .plan import Planner
@@ -20,52 +22,62 @@ from .tiling import Tile, by_tiles
 
 GAINS_FILE = "gains.json"
 _ROWS_AT_ONCE = 4
-_ANALOG_PILOT_BOOST = 3  # without a skeleton, a wrong gain scales the whole picture
+_ANALOG_PILOT_BOOST = 3  # without a base layer, a wrong gain scales the whole picture
 
 
-class DefaultCodec:
+class DefaultCodec(Codec):
     """Either network may be set to None, to see what it adds."""
 
-    exact = False
+    model_kind, models_error, hybrid = "default", True, True
 
-    def __init__(self, model: Model, hybrid: bool = True) -> None:
-        self.planner, self.hybrid = model.once(_planner), hybrid
+    def __init__(self, model: Model) -> None:
+        self.planner = model.once(_planner)
         self.gains_db = model.once(_gains_db)
         self.encoder_network: refine.Network | None = partial(model.run, "encoder")
         self.decoder_network: refine.Network | None = partial(model.run, "decoder")
 
+    @classmethod
+    def build(cls, model: Model) -> Self:
+        return cls(model)
+
     def encoder(self, image: np.ndarray) -> "DefaultEncoder":
         return DefaultEncoder(self, image)
 
-    def decoder(self, bits: bytes, height: int, width: int) -> "DefaultDecoder":
-        return DefaultDecoder(self, bits, height, width)
+    def decoder(self, bits: bytes, *shape: int) -> "DefaultDecoder":
+        return DefaultDecoder(self, bits, *shape)
 
 
-class DefaultEncoder:
+class AnalogCodec(DefaultCodec):
+    """The same without its base layer."""
+
+    hybrid = False
+
+
+class DefaultEncoder(Encoder):
     def __init__(self, codec: DefaultCodec, image: np.ndarray) -> None:
         self._codec, self._image = codec, image
         self._size = math.prod(transform.grid(*image.shape[:2])) * transform.COEFFICIENTS
 
-    def plan(self, outlook: Outlook, goal: Goal) -> Draft:
+    def plan(self, link_estimate: LinkEstimate, goal: Goal) -> EncodingPlan:
         hybrid = self._codec.hybrid and goal.feedback
         self._gain_db = self._codec.gains_db["hybrid" if hybrid else "analog"]
         distortion = None if goal.psnr_db is None else self._distortion(goal.psnr_db)
         self._plan = plan = self._codec.planner.plan(
-            self._image[None], outlook, Aim(goal.symbols, distortion, hybrid)
+            self._image[None], link_estimate, Aim(goal.symbols, distortion, hybrid)
         )
         self._schedule, self._started = Schedule(plan.base.levels, plan.residual), False
-        analog = max(0, goal.symbols - outlook.symbols_for(len(plan.bits)))
+        analog = max(0, goal.symbols - link_estimate.symbols_for(len(plan.bits)))
         if goal.psnr_db is not None:
-            analog = self.symbols_for(goal.psnr_db, outlook, analog)
-        surprise_db = self._schedule.groups.surprise_db(analog, outlook.analog_snr)
-        return Draft(plan.bits, analog, 1 if hybrid else _ANALOG_PILOT_BOOST, surprise_db)
+            analog = self.symbols_for(goal.psnr_db, link_estimate, analog)
+        surprise_db = self._schedule.groups.surprise_db(analog, link_estimate.analog_snr)
+        return EncodingPlan(plan.bits, analog, 1 if hybrid else _ANALOG_PILOT_BOOST, surprise_db)
 
     def forecast_db(self) -> float:
         mse = self._schedule.groups.distortion(0, 1.0) / self._size
         return quality.psnr_of(rounded(mse / 10 ** (self._gain_db / 10)))
 
-    def symbols_for(self, psnr_db: float, outlook: Outlook, most: int) -> int:
-        return self._schedule.groups.symbols_for(self._distortion(psnr_db), outlook.analog_snr, most)
+    def symbols_for(self, psnr_db: float, link_estimate: LinkEstimate, most: int) -> int:
+        return self._schedule.groups.symbols_for(self._distortion(psnr_db), link_estimate.analog_snr, most)
 
     def analog(self, count: int, snr_db: int) -> np.ndarray:
         sent = self._schedule.next(count, snr_db)
@@ -86,12 +98,17 @@ class DefaultEncoder:
         lost.ravel()[sent.where] = after / before
 
         def propose(tile: Tile) -> np.ndarray:
-            turns, variance = tile.turns(base.turns), levels.variances(tile.tokens(base.levels))
+            token_bases, variance = (
+                tile.token_bases(base.token_bases),
+                levels.variances(tile.tokens(base.levels)),
+            )
             pictures = refine.foresight(
-                turns, tile.picture(base.skeleton) + tile.picture(residual), tile.picture(residual, lost)
+                token_bases,
+                tile.picture(base.base_layer) + tile.picture(residual),
+                tile.picture(residual, lost),
             )
             return refine.proposal(
-                network, turns, pictures, tile.tokens(residual), variance, variance * tile.tokens(lost)
+                network, token_bases, pictures, tile.tokens(residual), variance, variance * tile.tokens(lost)
             )
 
         return np.sqrt(after) * by_tiles(propose, residual.shape).ravel()[sent.where]
@@ -109,12 +126,12 @@ class DefaultDecoder:
         self._schedule = Schedule(self._base.levels)
         self._assignments: list[Assignment] = []
 
-    def decode(self, stretches: Sequence[Stretch]) -> Reconstruction:
-        linear, correction, modelled_mse = self._refined(stretches)
+    def decode(self, segments: Sequence[Segment]) -> Reconstruction:
+        linear, correction, modelled_mse = self._refined(segments)
         correction_mse = (
             0.0 if correction is None else float(np.vdot(correction, correction)) / correction.size
         )
-        planes = linear if correction is None else self._base.turns.synthesise(correction) + linear
+        planes = linear if correction is None else self._base.token_bases.synthesise(correction) + linear
         del correction
         traits = self._base.traits
         if traits.jpeg_steps is not None:
@@ -123,16 +140,16 @@ class DefaultDecoder:
         def picture(of: np.ndarray) -> np.ndarray:
             return transform.to_images(of, traits.means, *self._shape)[0]
 
-        spent = self._spent(stretches)
+        spent = self._spent(segments)
         return Reconstruction(
             picture(planes), lambda: picture(linear), rounded(modelled_mse), correction_mse, spent
         )
 
-    def _refined(self, stretches: Sequence[Stretch]) -> tuple[np.ndarray, np.ndarray | None, float]:
+    def _refined(self, segments: Sequence[Segment]) -> tuple[np.ndarray, np.ndarray | None, float]:
         """The linear picture, the coefficients that the network adds, and the former's expected MSE."""
         base, network = self._base, self._network
-        value, error = self._estimate(stretches)
-        linear = base.turns.synthesise(base.skeleton + value)
+        value, error = self._estimate(segments)
+        linear = base.token_bases.synthesise(base.base_layer + value)
 
         if not network:
             return linear, None, float(error.mean())
@@ -141,7 +158,7 @@ class DefaultDecoder:
             variance = levels.variances(tile.tokens(base.levels))
             return refine.proposal(
                 network,
-                tile.turns(base.turns),
+                tile.token_bases(base.token_bases),
                 tile.pixels(linear),
                 tile.tokens(value),
                 variance,
@@ -153,16 +170,16 @@ class DefaultDecoder:
         correction *= proposed
         return linear, correction, modelled_mse
 
-    def _estimate(self, stretches: Sequence[Stretch]) -> tuple[np.ndarray, np.ndarray]:
+    def _estimate(self, segments: Sequence[Segment]) -> tuple[np.ndarray, np.ndarray]:
         """Each coefficient's value and error, from all that was heard of it."""
-        total, precision = np.zeros_like(self._base.skeleton), np.zeros_like(self._base.skeleton)
-        for stretch in stretches:
-            if stretch.index == len(self._assignments):
-                self._assignments.append(self._schedule.next(len(stretch.symbols), stretch.scheduled_snr_db))
-            sent = self._assignments[stretch.index]
-            weight = stretch.snr.repeat(2)[: len(sent.where)] * sent.amplitude
+        total, precision = np.zeros_like(self._base.base_layer), np.zeros_like(self._base.base_layer)
+        for segment in segments:
+            if segment.index == len(self._assignments):
+                self._assignments.append(self._schedule.next(len(segment.symbols), segment.scheduled_snr_db))
+            sent = self._assignments[segment.index]
+            weight = segment.snr.repeat(2)[: len(sent.where)] * sent.amplitude
             total.ravel()[sent.where] += (
-                weight * stretch.symbols.view(np.float32)[: len(weight)] * math.sqrt(2)
+                weight * segment.symbols.view(np.float32)[: len(weight)] * math.sqrt(2)
             )
             precision.ravel()[sent.where] += weight * sent.amplitude
         for start in range(0, total.shape[1], _ROWS_AT_ONCE):  # in place
@@ -172,10 +189,10 @@ class DefaultDecoder:
             )
         return total, precision
 
-    def _spent(self, stretches: Sequence[Stretch]) -> np.ndarray:
+    def _spent(self, segments: Sequence[Segment]) -> np.ndarray:
         spent = np.zeros(self._base.levels.shape[1:3])
-        for stretch in stretches:
-            tokens = self._assignments[stretch.index].where // transform.COEFFICIENTS
+        for segment in segments:
+            tokens = self._assignments[segment.index].where // transform.COEFFICIENTS
             spent += np.bincount(tokens, minlength=spent.size).reshape(spent.shape) / 2
         return spent
 

@@ -80,8 +80,8 @@ def _evidence() -> np.ndarray:
     """(values, steps): the nats by which each value speaks for each step. Those near 0 fit any."""
     value, step = np.ogrid[:_VALUES, 1 : len(_STEPS) + 1]
     distance = abs(value - step * np.rint(value / step))
-    odds = 0.05 + step * np.select([distance == 0, distance == 1], [0.76, 0.095])
-    return (np.log(odds) * (value > 2) * (step > 1)).astype(np.float32)
+    pmf = 0.05 + step * np.select([distance == 0, distance == 1], [0.76, 0.095])
+    return (np.log(pmf) * (value > 2) * (step > 1)).astype(np.float32)
 
 
 @cache

@@ -1,4 +1,4 @@
-"""Classes of tokens: each has a turn, and a variance for every coefficient after that turn."""
+"""Classes of tokens: each has a basis index, and a variance for every coefficient in that basis."""
 
 from functools import partial
 
@@ -12,17 +12,21 @@ from .transform import COEFFICIENTS, DC
 
 NO_SHIFTS = np.zeros(COEFFICIENTS, int)
 _RATE_WEIGHT = 3.0  # how much a class's rarity counts against its fit
-_BUSY = 40  # floors of luma energy, below which no turn pays for its bits
+_BUSY = 40  # floors of luma energy, below which no basis pays for its bits
 _TOKENS_AT_ONCE = 2048
 
 
 class Mixture:
-    """Classes in order of turn. The four mirrorings of a basis have the same levels and shares."""
+    """Classes in order of basis index. The four mirrorings of a basis have the same levels and shares."""
 
-    def __init__(self, class_levels: np.ndarray, shares: np.ndarray, turns: np.ndarray, bases: Bases) -> None:
+    def __init__(
+        self, class_levels: np.ndarray, shares: np.ndarray, basis_indices: np.ndarray, bases: Bases
+    ) -> None:
         self._levels, self._bases = class_levels, bases
         self._rarity = -_RATE_WEIGHT * np.log(shares, dtype=np.float32)
-        self._first = np.searchsorted(turns, np.arange(MIRRORINGS * len(bases.matrices) + 1))  # of each turn
+        self._first = np.searchsorted(
+            basis_indices, np.arange(MIRRORINGS * len(bases.matrices) + 1)
+        )  # of each basis index
 
     def classify(self, tokens: np.ndarray, floor: float, shifts: np.ndarray = NO_SHIFTS) -> np.ndarray:
         """The likeliest class of each (n, 768) token. Differences below the variance `floor` hardly count."""
@@ -37,15 +41,15 @@ class Mixture:
             return classes
 
         busy = np.flatnonzero(np.square(tokens[:, 1:AREA]).sum(1) > _BUSY * floor)
-        turns = self._bases.shortlist(tokens[busy, :AREA], floor)
-        bases, mirrorings = np.divmod(turns, MIRRORINGS)
-        cost, found = np.empty(turns.shape, np.float32), first[turns]
+        basis_indices = self._bases.shortlist(tokens[busy, :AREA], floor)
+        bases, mirrorings = np.divmod(basis_indices, MIRRORINGS)
+        cost, found = np.empty(basis_indices.shape, np.float32), first[basis_indices]
         for basis in np.unique(bases).tolist():
             tried = np.nonzero(bases == basis)
             plain = tokens[busy[tried[0]]].reshape(-1, 3, AREA)
-            turned = self._bases.turn(plain, basis, mirrorings[tried]).reshape(-1, COEFFICIENTS)
+            rotated = self._bases.rotate(plain, basis, mirrorings[tried]).reshape(-1, COEFFICIENTS)
             span = slice(first[MIRRORINGS * basis], first[MIRRORINGS * basis + 1])
-            cost[tried], offsets = best(np.square(turned, out=turned), span)
+            cost[tried], offsets = best(np.square(rotated, out=rotated), span)
             found[tried] += offsets
         better = cost.min(1) < plain_cost[busy]
         classes[busy[better]] = found[better, cost[better].argmin(1)]

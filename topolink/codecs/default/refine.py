@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .bases import Turns
+from .bases import TokenBases
 
 # (pictures, value, spread, trust) -> (pixels, coefficients); see trainer/networks/refiner.py.
 Network = Callable[[Any, Any, Any, Any], Sequence[Any]]
@@ -26,13 +26,21 @@ def estimate(total: Any, variance: Any, precision: Any) -> tuple[Any, Any]:
     return total * error, error
 
 
-def foresight(turns: Turns, coefficients: Any, lost: Any, xp: Any = np) -> Any:
+def foresight(token_bases: TokenBases, coefficients: Any, lost: Any, xp: Any = np) -> Any:
     """What the encoder network sees: the picture that will arrive, and the part that will be `lost`."""
-    return xp.concatenate([turns.synthesise(coefficients - lost, xp), turns.synthesise(lost, xp)], axis=1)
+    return xp.concatenate(
+        [token_bases.synthesise(coefficients - lost, xp), token_bases.synthesise(lost, xp)], axis=1
+    )
 
 
 def proposal(
-    network: Network, turns: Turns, pictures: Any, value: Any, variance: Any, error: Any, xp: Any = np
+    network: Network,
+    token_bases: TokenBases,
+    pictures: Any,
+    value: Any,
+    variance: Any,
+    error: Any,
+    xp: Any = np,
 ) -> Any:
     """What a network adds to `value`, in units of each error's root, having seen (n, 3 k, 16 h, 16 w)."""
     spread = xp.sqrt(error)
@@ -41,4 +49,4 @@ def proposal(
     pixels, coefficients = network(
         pictures / unit, value / xp.sqrt(variance), spread / unit, 1 - error / variance
     )
-    return turns.analyse(pixels, xp) + coefficients
+    return token_bases.analyse(pixels, xp) + coefficients

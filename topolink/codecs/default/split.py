@@ -6,12 +6,12 @@ from functools import cache
 
 import numpy as np
 
-from topolink.radio.outlook import Outlook
+from topolink.radio.link_estimate import LinkEstimate
 
 from . import levels
-from .outline import Census
+from .base_layer import BELOW_STEP, NO_BASE_LAYER, BaseLayerCoder, Steps
 from .schedule import Groups, allocate
-from .skeleton import BELOW_STEP, NO_SKELETON, SkeletonCoder, Steps
+from .side_info import Histogram
 
 _DIGITAL_SHARES = (0.25, 0.8)  # bounds on the most that bits may take of a budget; the rest can mend them
 _BIT_PRICE = 1.1  # bits cost more than they seem to, since the networks add less to them
@@ -38,23 +38,29 @@ class Split:
 
 
 def best_split(
-    skeleton: SkeletonCoder, census: Census, header_bits: float, outlook: Outlook, aim: Aim
+    base_layer: BaseLayerCoder,
+    histogram: Histogram,
+    header_bits: float,
+    link_estimate: LinkEstimate,
+    aim: Aim,
 ) -> Split:
     """The quantiser steps that meet the aim best."""
-    snr, most = outlook.analog_snr, most_digital(outlook, aim)
+    snr, most = link_estimate.analog_snr, most_digital(link_estimate, aim)
 
     @cache
     def weigh(steps: Steps) -> Split:
-        bits, left = skeleton.forecast(census, steps)
-        digital = outlook.symbols_for(math.ceil((header_bits + _BIT_PRICE * bits) / 8) + 1)
+        bits, left = base_layer.forecast(histogram, steps)
+        digital = link_estimate.symbols_for(math.ceil((header_bits + _BIT_PRICE * bits) / 8) + 1)
         if steps != Steps() and digital > most:
             return Split(aim.symbols, math.inf, steps, math.inf)
         groups, analog = Groups.unsent(left.count, left.energy), max(1, aim.symbols - digital)
         if aim.distortion is not None:
             analog = groups.symbols_for(aim.distortion, snr, analog)
         taken, _ = allocate(groups.variance, groups.error, groups.count, analog, snr)
-        in_skeleton = levels.VARIANCE[max(0, (steps.fine if steps.fine_below else steps.coarse) - BELOW_STEP)]
-        weakest = groups.variance[taken > 0].min(initial=min(in_skeleton, groups.variance[-1]))
+        in_base_layer = levels.VARIANCE[
+            max(0, (steps.fine if steps.fine_below else steps.coarse) - BELOW_STEP)
+        ]
+        weakest = groups.variance[taken > 0].min(initial=min(in_base_layer, groups.variance[-1]))
         symbols = min(digital + analog, aim.symbols)
         return Split(symbols, groups.distortion(analog, snr), steps, max(weakest, 0.1))
 
@@ -64,7 +70,7 @@ def best_split(
     weakest = int(levels.level_of(best.weakest))
     rough = min(weigh(_bounded(weakest + above)) for above in _STEP_RANGE)
     best = min(best, *(weigh(_bounded(rough.steps.coarse + nudge)) for nudge in (0, -4, -2, 2)))
-    if outlook.analog_snr_db < _FINE_FROM_DB:
+    if link_estimate.analog_snr_db < _FINE_FROM_DB:
         return best
     weakest = int(levels.level_of(best.weakest))
     fine = weigh(_bounded(best.steps.coarse, weakest + 6, weakest))
@@ -73,10 +79,12 @@ def best_split(
     return min(best, fine)
 
 
-def most_digital(outlook: Outlook, aim: Aim) -> float:
+def most_digital(link_estimate: LinkEstimate, aim: Aim) -> float:
     least, most = _DIGITAL_SHARES
-    return min(max(aim.symbols - 2 * outlook.spare(aim.symbols), least * aim.symbols), most * aim.symbols)
+    return min(
+        max(aim.symbols - 2 * link_estimate.spare(aim.symbols), least * aim.symbols), most * aim.symbols
+    )
 
 
 def _bounded(*numbers: int) -> Steps:
-    return Steps(*(min(max(int(number), 1), NO_SKELETON) for number in numbers))
+    return Steps(*(min(max(int(number), 1), NO_BASE_LAYER) for number in numbers))

@@ -4,17 +4,20 @@ import json
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from topolink.codecs.base import Draft, Goal, Reconstruction, Stretch
+from topolink.codecs.base import Codec, Encoder, EncodingPlan, Goal, Reconstruction
+from topolink.codecs.tiling import Tiling
 from topolink.models import Model
-from topolink.radio.outlook import Outlook
-from topolink.settings import format_ratio
+from topolink.radio.link_estimate import LinkEstimate
+from topolink.radio.phy import Segment
 
 from . import symbols
-from .tiles import Tiling, Topology
+from .tiles import Topology
 
+COPIES = 3  # that IK-HARQ sends at most
 SPECIFICATION, TOPOLOGY = "codec.json", "topology"
 _PIXELS_AT_ONCE = 32 * 32 * 32
 _PILOT_BOOST = 3  # a wrong gain scales the whole picture
@@ -37,23 +40,26 @@ class Specification:
         return symbols.ratio(self.code_width, self.stride)
 
 
-class PaperCodec:
-    exact = False
+class PaperCodec(Codec):
+    model_kind, needs_bits, carries_topology = "paper", False, True
 
-    def __init__(self, model: Model, ratio: float | None = None) -> None:
+    def __init__(self, model: Model) -> None:
         self.model, self.specification = model, model.once(Specification.of)
         self.topology = Topology.of(model.once(Model.tables, TOPOLOGY))
-        if ratio and not math.isclose(ratio, own := self.specification.ratio, rel_tol=0.02):
-            raise ValueError(
-                f"each transmission of the model {model.name} has the ratio {format_ratio(own)}, "
-                f"not {format_ratio(ratio)}: another ratio needs a model trained for it"
-            )
+
+    @classmethod
+    def build(cls, model: Model) -> Self:
+        return cls(model)
+
+    @property
+    def ratio(self) -> float:
+        return self.specification.ratio
 
     def encoder(self, image: np.ndarray) -> "PaperEncoder":
         return PaperEncoder(self, image)
 
-    def decoder(self, bits: bytes, height: int, width: int) -> "PaperDecoder":
-        return PaperDecoder(self, self.tiling(height, width))
+    def decoder(self, bits: bytes, *shape: int) -> "PaperDecoder":
+        return PaperDecoder(self, self.tiling(*shape))
 
     def tiling(self, height: int, width: int) -> Tiling:
         return Tiling(height, width, *self.specification.tile)
@@ -88,19 +94,13 @@ class PaperCodec:
         return [np.concatenate(outputs) for outputs in zip(*parts, strict=True)]
 
 
-class PaperEncoder:
+class PaperEncoder(Encoder):
     def __init__(self, codec: PaperCodec, image: np.ndarray) -> None:
         self._codec, self._image, self._tiling = codec, image, codec.tiling(*image.shape[:2])
 
-    def plan(self, outlook: Outlook, goal: Goal) -> Draft:
+    def plan(self, link_estimate: LinkEstimate, goal: Goal) -> EncodingPlan:
         count = math.prod(self._codec.code_shape(self._tiling)) // 2
-        return Draft(b"", count, _PILOT_BOOST, copies=self._codec.specification.copies)
-
-    def forecast_db(self) -> float:
-        raise ValueError("a fixed code makes no forecast")
-
-    def symbols_for(self, psnr_db: float, outlook: Outlook, most: int) -> int:
-        return 0
+        return EncodingPlan(b"", count, _PILOT_BOOST, copies=self._codec.specification.copies)
 
     def analog(self, count: int, snr_db: int) -> np.ndarray:
         tiles = self._tiling.cut(self._image)
@@ -113,10 +113,10 @@ class PaperDecoder:
     codec: PaperCodec
     tiling: Tiling
 
-    def decode(self, stretches: Sequence[Stretch]) -> Reconstruction:
+    def decode(self, segments: Sequence[Segment]) -> Reconstruction:
         shape, most = self.codec.code_shape(self.tiling), self.codec.specification.copies
-        if not 0 < len(stretches) <= most or any(
-            2 * len(each.symbols) != math.prod(shape) for each in stretches
+        if not 0 < len(segments) <= most or any(
+            2 * len(each.symbols) != math.prod(shape) for each in segments
         ):
             raise ValueError(
                 f"bad burst: this model takes up to {most} copies of {math.prod(shape) // 2:,} symbols"
@@ -127,8 +127,7 @@ class PaperDecoder:
                     math.sqrt(2) * each.symbols.view(np.float32).reshape(shape),
                     each.snr.repeat(2).reshape(shape),
                 )
-                for each in stretches
+                for each in segments
             ]
         )
-        image = self.tiling.join(tiles)
-        return Reconstruction(image, lambda: image, features=features)
+        return Reconstruction(self.tiling.join(tiles), features=features)

@@ -1,4 +1,4 @@
-"""An image as a batch of equal tiles, and the topological features of each."""
+"""The topological features of each tile."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,39 +9,6 @@ from PIL import Image
 from topolink import tda
 
 THUMBNAIL = 32
-
-
-@dataclass(frozen=True)
-class Tiling:
-    height: int
-    width: int
-    granule: int  # a tile's sides are multiples of it
-    longest: int
-
-    @property
-    def grid(self) -> tuple[int, int]:
-        return -(-self.height // self.longest), -(-self.width // self.longest)
-
-    @property
-    def shape(self) -> tuple[int, int, int]:
-        """The count of tiles, and their height and width."""
-        rows, columns = self.grid
-        tall, wide = (
-            -(-side // (count * self.granule)) for side, count in ((self.height, rows), (self.width, columns))
-        )
-        return rows * columns, tall * self.granule, wide * self.granule
-
-    def cut(self, image: np.ndarray) -> np.ndarray:
-        (rows, columns), (_, tall, wide) = self.grid, self.shape
-        padded = np.pad(
-            image, ((0, rows * tall - self.height), (0, columns * wide - self.width), (0, 0)), "edge"
-        )
-        return padded.reshape(rows, tall, columns, wide, 3).swapaxes(1, 2).reshape(-1, tall, wide, 3)
-
-    def join(self, tiles: np.ndarray) -> np.ndarray:
-        (rows, columns), (_, tall, wide) = self.grid, self.shape
-        padded = tiles.reshape(rows, columns, tall, wide, 3).swapaxes(1, 2).reshape(rows * tall, -1, 3)
-        return np.ascontiguousarray(padded[: self.height, : self.width])
 
 
 def thumbnails(tiles: np.ndarray) -> np.ndarray:

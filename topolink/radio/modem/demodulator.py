@@ -5,14 +5,14 @@ import math
 import numpy as np
 
 from topolink.radio.modem import ldpc, ordered_statistics, qam, rates, threshold
-from topolink.radio.modem.stream import Stream, check_stretch
+from topolink.radio.modem.stream import Stream, check_segment
 
 PREDICTION_MARGIN = 1.02
 MAX_SNR = 1e8  # More changes no LLR, and could overflow.
 
 
 class Demodulator:
-    """Gathers stretches of a `Modulator`'s stream, in any order, until the payload decodes."""
+    """Gathers segments of a `Modulator`'s stream, in any order, until the payload decodes."""
 
     def __init__(self, n_bytes: int, order: int) -> None:
         self._n_bytes, self._order = n_bytes, order
@@ -23,14 +23,14 @@ class Demodulator:
         self._failed_at: set[int] = set()  # The ends of the stream at which the decoder ran in vain.
 
     def add(self, start: int, symbols: np.ndarray, snr: np.ndarray) -> None:
-        """Take in the stream from symbol `start`. A stretch that is added again is combined.
+        """Take in the stream from symbol `start`. A segment that is added again is combined.
 
         Args:
             start: Place of the first symbol in the stream.
             symbols: (n,) complex64, equalised. Ignored, so it may be NaN, where `snr` is 0.
             snr: (n,) float32, the linear Es/N0 of each symbol.
         """
-        check_stretch(start, symbols.size)
+        check_segment(start, symbols.size)
         if symbols.ndim != 1 or snr.shape != symbols.shape:
             raise ValueError(
                 f"symbols and snr must both have shape (n,), got {symbols.shape} and {snr.shape}"

@@ -3,7 +3,7 @@
 import numpy as np
 
 from topolink.radio.modem import ldpc
-from topolink.radio.modem.stream import Stream, check_stretch
+from topolink.radio.modem.stream import Stream, check_segment
 
 
 class Modulator:
@@ -19,7 +19,7 @@ class Modulator:
 
     def symbols(self, start: int, count: int) -> np.ndarray:
         """(count,) complex64: the stream from symbol `start`. Its expected power is 1."""
-        check_stretch(start, count)
+        check_segment(start, count)
         samples = np.empty(2 * count, np.float32)
         for part, index, scrambler in self._stream.chunks(start, count):
             labels = np.zeros(index.shape[1], np.uint8)

@@ -42,7 +42,7 @@ def _generator(shifts: np.ndarray, n_info: int, size: int, columns: np.ndarray) 
     """The codeword of each single information bit, cut down to `columns` and flattened."""
     units = np.eye(n_info, dtype=np.uint8)[:, :, None] * (np.arange(size) == 0)
     words = np.stack([ldpc.encode(unit, shifts)[columns] for unit in units])
-    return np.concatenate([np.roll(words, turn, axis=2) for turn in range(size)]).reshape(n_info * size, -1)
+    return np.concatenate([np.roll(words, shift, axis=2) for shift in range(size)]).reshape(n_info * size, -1)
 
 
 def _best_nearby(generator: np.ndarray, llrs: np.ndarray, guide: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ from topolink.radio.modem.blocks import cut
 from topolink.radio.modem.lifting import choose_shifts
 from topolink.radio.modem.protograph import Protograph, protograph
 
-CHUNK_SAMPLES = 8192  # Keeps temporary arrays in cache, however long the stretch.
+CHUNK_SAMPLES = 8192  # Keeps temporary arrays in cache, however long the segment.
 
 
 def _hash(values: np.ndarray) -> np.ndarray:
@@ -53,22 +53,22 @@ class Stream:
         """
         length, levels = self.graph.schedule.shape
         head, size = self.graph.head, self.size
-        rotated = np.hstack([np.roll(self.graph.schedule.T, turn, axis=0) for turn in range(levels)])
+        rotated = np.hstack([np.roll(self.graph.schedule.T, repeat, axis=0) for repeat in range(levels)])
         offsets = _hash(rotated) % size  # So that bits which share a sample do not share a check.
         for first in range(0, 2 * count, CHUNK_SAMPLES):
             part = slice(first, min(first + CHUNK_SAMPLES, 2 * count))
             samples = 2 * start + np.arange(part.start, part.stop)
             place, block = np.divmod(samples, self.blocks.number)
-            turn, place = np.divmod(place % (levels * length * size), length * size)
+            repeat, place = np.divmod(place % (levels * length * size), length * size)
             in_head = place < head * size
             slow, fast = np.divmod(place, np.where(in_head, head, size))
-            step = turn * length + np.where(in_head, fast, slow)
+            step = repeat * length + np.where(in_head, fast, slow)
             bit = offsets.take(step, axis=1) + np.where(in_head, slow, fast)
             bit -= size * (bit >= size)
             index = (block * rotated.shape[1] + rotated.take(step, axis=1)) * size + bit
             yield part, index, qam.label_bits(_hash(samples).astype(np.uint8), levels)
 
 
-def check_stretch(start: int, count: int) -> None:
+def check_segment(start: int, count: int) -> None:
     if start < 0 or count < 0:
         raise ValueError(f"start and count must not be negative, got {start} and {count}")

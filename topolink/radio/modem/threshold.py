@@ -83,7 +83,7 @@ def _share(start: float, stop: float, head: int, length: int) -> np.ndarray:
     return shares
 
 
-def stretch_strength(
+def segment_strength(
     graph: Protograph, information: np.ndarray, start: float, stop: float, held: np.ndarray | float = 0.0
 ) -> np.ndarray:
     """The strength of each column, laid out like the schedule, after steps `start` to `stop` of the stream.
@@ -95,29 +95,29 @@ def stretch_strength(
     length, levels = graph.schedule.shape
     rotations = to_strength(information)[(np.arange(levels) + np.arange(levels)[:, None]) % levels]
 
-    def share(turn: int) -> np.ndarray:
-        """(length, 1): how much of each step of one pass lies in the stretch."""
-        return _share(float(start) - turn * length, float(stop) - turn * length, graph.head, length)
+    def share(repeat: int) -> np.ndarray:
+        """(length, 1): how much of each step of one pass lies in the segment."""
+        return _share(float(start) - repeat * length, float(stop) - repeat * length, graph.head, length)
 
     # Fresh bits add their information, repeated ones their strength.
     strength = to_strength(held + share(0) * information)
     first, last = int(start // length), int(stop // length)
     cycles, rest = divmod(max(last - first - 1, 0), levels)
     strength += cycles * rotations.sum(axis=0) + rotations[(first + 1 + np.arange(rest)) % levels].sum(axis=0)
-    for turn in sorted({first, last} - {0}):
-        before, after = to_information(strength), to_information(strength + rotations[turn % levels])
-        strength = to_strength(before + share(turn) * (after - before))
+    for repeat in sorted({first, last} - {0}):
+        before, after = to_information(strength), to_information(strength + rotations[repeat % levels])
+        strength = to_strength(before + share(repeat) * (after - before))
     return strength
 
 
 def steps_needed(
     graph: Protograph, information: np.ndarray, start: float = 0.0, held: np.ndarray | float = 0.0
 ) -> float:
-    """Steps after `start` that make the code decode. The arguments are those of `stretch_strength`."""
+    """Steps after `start` that make the code decode. The arguments are those of `segment_strength`."""
     strength = np.empty(graph.schedule.size)
 
     def decodes(steps: float) -> bool:
-        strength[graph.schedule] = stretch_strength(graph, information, start, start + steps, held)
+        strength[graph.schedule] = segment_strength(graph, information, start, start + steps, held)
         return iterations_needed(graph.checks, strength, graph.iterations, capacity_table()[2]) < np.inf
 
     low, high = 0.0, float(graph.head)

@@ -7,7 +7,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Settings(_message.Message):
-    __slots__ = ("ratio", "target_psnr", "max_ratio", "rounds", "expected_snr_db", "channel", "slot", "perfect_csi", "codec", "detector", "harq")
+    __slots__ = ("ratio", "target_psnr", "max_ratio", "rounds", "expected_snr_db", "channel", "slot", "perfect_csi", "codec", "detector", "harq", "margin_db")
     RATIO_FIELD_NUMBER: _ClassVar[int]
     TARGET_PSNR_FIELD_NUMBER: _ClassVar[int]
     MAX_RATIO_FIELD_NUMBER: _ClassVar[int]
@@ -19,6 +19,7 @@ class Settings(_message.Message):
     CODEC_FIELD_NUMBER: _ClassVar[int]
     DETECTOR_FIELD_NUMBER: _ClassVar[int]
     HARQ_FIELD_NUMBER: _ClassVar[int]
+    MARGIN_DB_FIELD_NUMBER: _ClassVar[int]
     ratio: float
     target_psnr: float
     max_ratio: float
@@ -30,7 +31,8 @@ class Settings(_message.Message):
     codec: str
     detector: str
     harq: str
-    def __init__(self, ratio: _Optional[float] = ..., target_psnr: _Optional[float] = ..., max_ratio: _Optional[float] = ..., rounds: _Optional[int] = ..., expected_snr_db: _Optional[float] = ..., channel: _Optional[str] = ..., slot: _Optional[int] = ..., perfect_csi: _Optional[bool] = ..., codec: _Optional[str] = ..., detector: _Optional[str] = ..., harq: _Optional[str] = ...) -> None: ...
+    margin_db: float
+    def __init__(self, ratio: _Optional[float] = ..., target_psnr: _Optional[float] = ..., max_ratio: _Optional[float] = ..., rounds: _Optional[int] = ..., expected_snr_db: _Optional[float] = ..., channel: _Optional[str] = ..., slot: _Optional[int] = ..., perfect_csi: _Optional[bool] = ..., codec: _Optional[str] = ..., detector: _Optional[str] = ..., harq: _Optional[str] = ..., margin_db: _Optional[float] = ...) -> None: ...
 
 class Weather(_message.Message):
     __slots__ = ("snr_db", "seed", "missing", "distorted")
@@ -45,7 +47,7 @@ class Weather(_message.Message):
     def __init__(self, snr_db: _Optional[float] = ..., seed: _Optional[int] = ..., missing: _Optional[float] = ..., distorted: _Optional[float] = ...) -> None: ...
 
 class Setup(_message.Message):
-    __slots__ = ("transfer_id", "model", "height", "width", "settings", "watched", "simplices", "pixel_format")
+    __slots__ = ("transfer_id", "model", "height", "width", "settings", "watched", "simplices", "pixel_format", "budget", "fading", "unit_gain")
     TRANSFER_ID_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
     HEIGHT_FIELD_NUMBER: _ClassVar[int]
@@ -54,6 +56,9 @@ class Setup(_message.Message):
     WATCHED_FIELD_NUMBER: _ClassVar[int]
     SIMPLICES_FIELD_NUMBER: _ClassVar[int]
     PIXEL_FORMAT_FIELD_NUMBER: _ClassVar[int]
+    BUDGET_FIELD_NUMBER: _ClassVar[int]
+    FADING_FIELD_NUMBER: _ClassVar[int]
+    UNIT_GAIN_FIELD_NUMBER: _ClassVar[int]
     transfer_id: str
     model: str
     height: int
@@ -62,7 +67,10 @@ class Setup(_message.Message):
     watched: bool
     simplices: _containers.RepeatedScalarFieldContainer[int]
     pixel_format: str
-    def __init__(self, transfer_id: _Optional[str] = ..., model: _Optional[str] = ..., height: _Optional[int] = ..., width: _Optional[int] = ..., settings: _Optional[_Union[Settings, _Mapping]] = ..., watched: _Optional[bool] = ..., simplices: _Optional[_Iterable[int]] = ..., pixel_format: _Optional[str] = ...) -> None: ...
+    budget: int
+    fading: bool
+    unit_gain: bool
+    def __init__(self, transfer_id: _Optional[str] = ..., model: _Optional[str] = ..., height: _Optional[int] = ..., width: _Optional[int] = ..., settings: _Optional[_Union[Settings, _Mapping]] = ..., watched: _Optional[bool] = ..., simplices: _Optional[_Iterable[int]] = ..., pixel_format: _Optional[str] = ..., budget: _Optional[int] = ..., fading: _Optional[bool] = ..., unit_gain: _Optional[bool] = ...) -> None: ...
 
 class Frame(_message.Message):
     __slots__ = ("round_index", "pilots", "message_bytes", "order", "digital_start", "digital", "analog_index", "analog_snr_db", "analog", "complete")

@@ -1,0 +1,1 @@
+"""The digital baselines: an image format over the modem."""

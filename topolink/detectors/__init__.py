@@ -1,0 +1,1 @@
+"""Side information for judging a picture, and the verdict. `base` is the interface."""

@@ -1,1 +1,0 @@
-"""Simplicial complexes as a second payload of the link. See docs/complexes.md."""

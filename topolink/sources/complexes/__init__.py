@@ -1,0 +1,1 @@
+"""Simplicial complexes, and the tables that they are built from."""

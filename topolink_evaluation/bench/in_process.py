@@ -1,0 +1,55 @@
+"""Times `topolink.send` on an image file, and the stages inside it."""
+
+import json
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+import topolink
+from topolink import link, models
+from topolink.codecs.default.codec import DefaultDecoder, DefaultEncoder
+from topolink.detectors.learned import Network
+from topolink.radio.channel.meter import Meter
+from topolink.radio.modem import Demodulator, Modulator
+from topolink.sources import images
+
+from .timing import MODES, median_seconds
+
+_STAGES: dict[str, dict[type, tuple[str, ...]]] = {
+    "plan": {DefaultEncoder: ("plan",)},
+    "encode": {DefaultEncoder: ("analog",)},
+    "modem": {Modulator: ("__init__", "symbols"), Demodulator: ("__init__", "add", "decode")},
+    "channel": {Meter: ("carry",)},
+    "decode": {DefaultDecoder: ("__init__", "decode")},
+    "decide": {Network: ("side_info", "judge")},
+}
+
+
+def main(path: str, mode: str) -> None:
+    image, spent = images.load(path), defaultdict[str, float](float)
+    link.warm_up(models.load())
+
+    def timed(stage: str, method: Callable[..., Any]) -> Callable[..., Any]:
+        def run(*arguments: Any, **keywords: Any) -> Any:
+            started = time.perf_counter()
+            result = method(*arguments, **keywords)
+            spent[stage] += time.perf_counter() - started
+            return result
+
+        return run
+
+    for stage, owners in _STAGES.items():
+        for owner, names in owners.items():
+            for name in names:
+                setattr(owner, name, timed(stage, getattr(owner, name)))
+    send = timed("all", topolink.send)
+    seconds = median_seconds(lambda: send(image, seed=0, **MODES[mode]))
+    print(
+        json.dumps({"seconds": seconds, "stages": {stage: spent[stage] / spent["all"] for stage in _STAGES}})
+    )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

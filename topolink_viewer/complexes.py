@@ -1,0 +1,152 @@
+"""The page for complexes, and its HTTP API."""
+
+import time
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import HTMLResponse
+from pydantic import BaseModel, Field
+
+from topolink import limits, memory, settings
+from topolink.complex_api import ComplexResult
+from topolink.rpc import client
+from topolink.sources.complexes import export, layout, sampling, tables
+from topolink.sources.complexes.cochains import Complex
+
+from . import shell
+from .link import Visit, Visiting
+from .schemas import Problem, link_options
+
+_TAKES_A_TABLE: dict[str, Any] = {
+    "openapi_extra": {
+        "requestBody": {
+            "description": "A CSV table with a column of groups and a column of values.",
+            "required": True,
+            "content": {"text/csv": {"schema": {"type": "string"}}},
+        }
+    },
+    "responses": {422: {"description": "An option or the table is not usable.", "model": Problem}},
+}
+_READER_OPTIONS = {"groups", "values", "separator", "decimal"}
+
+router = APIRouter()
+
+
+_LinkOptions: Any = link_options(settings.COMPLEX)
+
+
+class ComplexOptions(_LinkOptions):
+    """Those of `topolink complex send`."""
+
+    groups: str = Field(tables.GROUPS_COLUMN, description="The column of each group's members.")
+    values: str = Field(tables.VALUES_COLUMN, description="The column of each group's value.")
+    separator: str | None = Field(None, description="What stands between members; found out if unset.")
+    decimal: str | None = Field(None, description="The decimal mark, if the values leave it open.")
+
+
+class Simplex(BaseModel):
+    """A vertex, an edge or a triangle, and what became of its value."""
+
+    vertices: list[int] = Field(description="Places in the drawing's names and points.")
+    sent: float
+    recovered: float
+    right: bool = Field(description="Within 10% of the value sent.")
+    damage: Literal["none", "missing", "distorted"] = Field(description="What the channel did to its row.")
+    confidence: float = Field(description="The receiver's belief that the value is right.")
+
+
+class Drawing(BaseModel):
+    """A transfer's complex or, if it is large, the part around its best-connected vertex."""
+
+    report: dict[str, Any] = Field(description="What `topolink complex send --json` prints, for all of it.")
+    seed: str = Field(description="The channel's seed, as text.")
+    names: list[str] = Field(description="Of the vertices drawn.")
+    points: list[tuple[float, float]] = Field(description="Where to draw each, from 0 to 1.")
+    simplices: list[Simplex]
+
+
+class CsvResponse(Response):
+    media_type = "text/csv"
+
+
+Chosen = Annotated[ComplexOptions, Query()]
+
+
+@router.get("/complexes", include_in_schema=False)
+def page() -> HTMLResponse:
+    body = shell.fill(
+        "templates/complexes.html", channel=shell.channel_fields(), max_table_bytes=limits.MAX_TABLE_BYTES
+    )
+    return shell.page("/complexes", "complexes", body)
+
+
+@router.post(
+    "/api/complexes/values",
+    summary="Send a table's complex, and get the values recovered",
+    response_class=CsvResponse,
+    response_description="CSV with a row for each simplex.",
+    **_TAKES_A_TABLE,
+)
+def values(options: Chosen, visit: Visiting) -> Response:
+    result = _send(visit, options)
+    return CsvResponse(export.to_csv(result), headers={"Topolink-Seed": str(result.seed)})
+
+
+@router.post(
+    "/api/complexes/drawing",
+    summary="Send a table's complex, and get a drawing of it",
+    response_description="The report, and what became of each simplex drawn.",
+    **_TAKES_A_TABLE,
+)
+def drawing(options: Chosen, visit: Visiting) -> Drawing:
+    result = _send(visit, options)
+    confidence, skeleton = result.check_structure().confidence, result.sent.skeleton
+    shown = layout.part(skeleton)
+    vertices = np.flatnonzero(shown[skeleton.span(0)])
+    by_order = [
+        np.searchsorted(vertices, simplices[shown[skeleton.span(order)]])
+        for order, simplices in enumerate(skeleton.by_order)
+    ]
+    facts = {
+        "vertices": [simplex for simplices in by_order for simplex in simplices.tolist()],
+        "sent": result.sent.values[shown].tolist(),
+        "recovered": result.values[shown].tolist(),
+        "right": result.right[shown].tolist(),
+        "damage": result.damage.labels[shown].tolist(),
+        "confidence": confidence[shown].astype(float).round(3).tolist(),
+    }
+    return Drawing(
+        report=result.report(),
+        seed=str(result.seed),
+        names=[result.sent.names[vertex] for vertex in vertices.tolist()],
+        points=layout.positions(by_order[1], len(vertices)).round(4).tolist(),
+        simplices=[
+            Simplex(**dict(zip(facts, row, strict=True))) for row in zip(*facts.values(), strict=True)
+        ],
+    )
+
+
+@router.get(
+    "/api/complexes/sample",
+    summary="Get a synthetic table to send",
+    response_class=CsvResponse,
+    response_description="CSV with the columns authors and citations.",
+)
+def sample(
+    papers: Annotated[int, Query(ge=1, le=1000, description="Rows of the table.")] = sampling.WALK_GROUPS,
+) -> Response:
+    return CsvResponse(export.groups_to_csv(sampling.synthetic(papers)))
+
+
+def _send(visit: Visit, options: ComplexOptions) -> ComplexResult:
+    chosen, weather = settings.split_options(
+        codec=settings.COMPLEX_CODEC, **options.model_dump(exclude=_READER_OPTIONS)
+    )
+    sent = Complex.of(tables.parse(visit.upload, **options.model_dump(include=_READER_OPTIONS)))
+    visit.reserve(memory.VIEWER.of(simplices=len(sent.values)))
+    started = time.perf_counter()
+    with client.start(visit.link.transmitter, sent, chosen, weather, receiver=visit.link.receiver) as remote:
+        visit.follow(remote.call)
+        rounds, recovery = remote.finish(), remote.fetch()
+    return ComplexResult(sent, recovery, weather, rounds, time.perf_counter() - started)
