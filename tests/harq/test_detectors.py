@@ -71,7 +71,7 @@ def test_the_interval_is_narrow_and_holds_the_truth():
 def test_every_detector_ends_a_transfer_in_an_ack_near_the_target(detector):
     results = [topolink.send(IMAGE, target_psnr=34, detector=detector, seed=seed) for seed in range(5)]
     assert all(result.acked and result.psnr_db >= 34 for result in results)
-    assert np.median([result.psnr_db for result in results]) < 38
+    assert np.median([result.psnr_db for result in results]) < 41
 
 
 def test_topology_alone_passes_a_lenient_target_and_not_a_strict_one_at_the_same_picture():

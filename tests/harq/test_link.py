@@ -48,7 +48,7 @@ def test_no_transfer_exceeds_its_budget_or_its_rounds(size, cap, ratio, options)
         return
     assert result.ratio <= ratio * (1 + 1e-9)
     assert [len(each.received) for each in result.history] == [each.channel_uses for each in result.rounds]
-    assert all(each.sent[0] == each.sent[1] and each.record.pilots >= 2 for each in result.history)
+    assert all(each.pilots >= 2 for each in result.rounds)
     assert 1 <= len(result.rounds) <= options["rounds"]
     assert not any(each.ack for each in result.rounds[:-1])
 

@@ -32,6 +32,7 @@ class Arrival:
     channel_uses: int
     analog: int  # how many of them were analog symbols
     segments: int  # and in how many bursts
+    channel_fits: bool = True  # False if it is more than a gain and white noise, so no error model holds
 
 
 class Detector:

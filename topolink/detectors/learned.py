@@ -15,6 +15,10 @@ from .declared import Declared
 from .evidence import INPUTS, Evidence
 
 TABLES = "decision"
+# In standard errors of the sketch. Each trades false ACKs against channel uses.
+_CONTRADICTION = 2.5  # by which the network must lie above the sketch to be refuted
+_SKETCH_ALONE = 2.2  # the half-width of the interval then
+_SKETCH_SLACK = 0.5  # by which the interval's lower end may otherwise lie above the sketch
 
 
 class Learned(Detector):
@@ -43,7 +47,13 @@ class Learned(Detector):
 
 
 class DecisionNetwork(Learned):
-    """A small network that gives the PSNR with an interval."""
+    """A small network that gives the PSNR with an interval.
+
+    It leans on the decoder's error model. Once the channel or the sketch has refuted that model, the sketch,
+    which measures the picture itself, decides alone.
+    """
+
+    _refuted = False
 
     @classmethod
     def inputs(cls) -> tuple[str, ...]:
@@ -53,8 +63,12 @@ class DecisionNetwork(Learned):
         found = self._evidence.read(side_info, arrival)
         row = np.array([[found[name] for name in self.inputs()]], np.float32)
         over_db, reach_db = (float(each[0]) for each in self._model.run(f"decision-{self.stored_as}", row))
-        psnr_db = self._target_db + over_db
-        return Estimate(psnr_db, psnr_db - reach_db, psnr_db + reach_db)
+        sketch_db, error_db = found["sketch_db"], found["sketch_error"]
+        self._refuted |= not arrival.channel_fits or over_db - sketch_db > _CONTRADICTION * error_db
+        if self._refuted:
+            over_db, reach_db = sketch_db, _SKETCH_ALONE * error_db
+        low_db = min(over_db - reach_db, sketch_db + _SKETCH_SLACK * error_db)
+        return Estimate(*(self._target_db + each for each in (over_db, low_db, over_db + reach_db)))
 
 
 class Network(DecisionNetwork):

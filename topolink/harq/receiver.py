@@ -80,7 +80,7 @@ class Receiver:
         phy, seen, lengths = self._phy, self._decode(), self._phy.segment_lengths
         if seen is None:
             raise ValueError("bad burst: it asks for a verdict before any analog symbol")
-        arrival = Arrival(seen, phy.snr_db, phy.data_symbols, sum(lengths), len(lengths))
+        arrival = Arrival(seen, phy.snr_db, phy.data_symbols, sum(lengths), len(lengths), phy.channel_fits)
         loss_db = self._sink.rounding_loss_db(target_db)
         estimate = Estimate(
             *(each - loss_db for each in astuple(detector.judge(self._side_info or b"", arrival)))

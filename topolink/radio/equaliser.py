@@ -8,7 +8,8 @@ import numpy as np
 from topolink.messages import Burst, ChannelState
 
 from .channel import per_symbol
-from .pilots import Layout
+from .goodness_of_fit import fits
+from .pilots import Layout, sequence
 from .profile import ChannelProfile
 from .steady_gain import SteadyGain
 
@@ -39,6 +40,7 @@ class Equaliser:
         self._noise_energy = self._noise_samples = 0.0
         self._known_noise: float | None = None
         self._steady, self._fade_energy, self._fades = SteadyGain(), 0.0, 0
+        self.channel_fits = True  # until decoded symbols show errors that are not white Gaussian noise
 
     @property
     def noise_power(self) -> float:
@@ -54,12 +56,15 @@ class Equaliser:
         layout = Layout.of(self._profile, burst.frame.pilots)
         is_pilot = layout.is_pilot(count)
         pilots, discount = received[is_pilot].astype(np.complex128), 1.0
+        known = sequence(layout.pilots, burst.frame.analog > 0)
         if burst.state:
-            gains = self._given(burst.state, pilots, count)
+            gains = self._given(burst.state, pilots, known, count)
         elif layout.slot:
-            gains, discount = self._per_slot(received, pilots.reshape(-1, layout.pilots))
+            gains, discount = self._per_slot(received, pilots.reshape(-1, layout.pilots), known)
         else:
-            gains = self._of_burst(received, pilots, scaled=burst.frame.analog > 0 and not self._unit_power)
+            gains = self._of_burst(
+                received, pilots, known, scaled=burst.frame.analog > 0 and not self._unit_power
+            )
 
         power = np.square(abs(gains))
         inverse = np.where(power > _LEAST_POWER, gains.conj() / np.maximum(power, _LEAST_POWER), 0)
@@ -72,14 +77,16 @@ class Equaliser:
 
     def confirm(self, data: Equalised, sent: np.ndarray) -> None:
         """A burst's first symbols, whose bits have been decoded, serve as further pilots."""
-        heard, weight = data.symbols[: len(sent)], data.weight[: len(sent)]
-        if self._profile.fading or self._profile.perfect_csi:
-            self._add_noise((heard - sent) * np.sqrt(weight), len(sent))
-            return
-        energy = np.vdot(sent, sent).real
-        error = np.vdot(sent, heard) / energy  # by which the pilots missed the gain
-        self._add_noise((heard - error * sent) * np.sqrt(weight), len(sent) - 1)
-        self._steady.confirm(error * data.gains[0] / self._reference, energy)
+        heard, root = data.symbols[: len(sent)], np.sqrt(data.weight[: len(sent)])
+        steady, energy = not (self._profile.fading or self._profile.perfect_csi), np.vdot(sent, sent).real
+        miss = np.vdot(sent, heard) / energy if steady else 1  # by which the pilots missed the gain
+        errors = (heard - miss * sent) * root
+        self.channel_fits &= fits(
+            errors, sent * root, self.noise_power, self._noise_samples or math.inf, steady
+        )
+        self._add_noise(errors, len(sent) - steady)
+        if steady:
+            self._steady.confirm(miss * data.gains[0] / self._reference, energy)
 
     def _levelled(self, symbols: np.ndarray) -> np.ndarray:
         self._reference = self._reference or math.sqrt(_energy(symbols) / len(symbols)) or 1.0
@@ -87,27 +94,31 @@ class Equaliser:
             raise ValueError("bad burst: its symbols are not of a plausible size")
         return symbols / np.float32(self._reference)
 
-    def _given(self, state: ChannelState, pilots: np.ndarray, count: int) -> np.ndarray:
+    def _given(self, state: ChannelState, pilots: np.ndarray, known: np.ndarray, count: int) -> np.ndarray:
         self._known_noise = state.noise_power
-        known = per_symbol(state.gains, self._span(state.gains, count), len(pilots))
+        known = known * per_symbol(state.gains, self._span(state.gains, count), len(pilots))
         return state.gains * self._scale(np.vdot(known, pilots).real, np.vdot(known, known).real)
 
-    def _per_slot(self, received: np.ndarray, pilots: np.ndarray) -> tuple[np.ndarray, float]:
+    def _per_slot(
+        self, received: np.ndarray, pilots: np.ndarray, known: np.ndarray
+    ) -> tuple[np.ndarray, float]:
         """MMSE gains from (slots, pilots), and the factor by which their error lowers the SNR."""
-        gains, count = pilots.mean(1), pilots.shape[1]
-        self._add_noise(pilots - gains[:, None], pilots.size - len(gains))
+        gains, count = (pilots * known.conj()).mean(1), len(known)
+        self._add_noise(pilots - gains[:, None] * known, pilots.size - len(gains))
         self._fade_energy += len(gains) * (_energy(received) / len(received) - self.noise_power)
         self._fades += len(gains)
         noise = self.noise_power / self._signal_power()
         return gains / (1 + noise / count), 1 / (1 + 1 / (count + noise))
 
-    def _of_burst(self, received: np.ndarray, pilots: np.ndarray, scaled: bool) -> np.ndarray:
-        mean = pilots.mean()
-        self._add_noise(pilots - mean, len(pilots) - 1)
+    def _of_burst(
+        self, received: np.ndarray, pilots: np.ndarray, known: np.ndarray, scaled: bool
+    ) -> np.ndarray:
+        mean = np.vdot(known, pilots) / len(pilots)
+        self._add_noise(pilots - mean * known, len(pilots) - 1)
         self._steady.add(_energy(received), len(received), mean, len(pilots), scaled, self.noise_power)
         gain = math.sqrt(self._signal_power()) * self._steady.phase
         return np.array(
-            [gain * self._scale((gain.conjugate() * pilots.sum()).real, abs(gain) ** 2 * len(pilots))]
+            [gain * self._scale((gain.conjugate() * mean * len(pilots)).real, abs(gain) ** 2 * len(pilots))]
         )
 
     def _scale(self, match: float, energy: float) -> float:

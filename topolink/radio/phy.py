@@ -62,7 +62,7 @@ class PhyTransmitter:
         frame = replace(frame, analog_index=self._segments, analog_snr_db=snr_db, analog=len(analog))
         symbols = [self._modulator.symbols(self._digital_sent, digital)] if digital else []
         self._digital_sent, self._segments = self._digital_sent + digital, self._segments + (len(analog) > 0)
-        return Burst(frame, assemble(np.concatenate([*symbols, analog]), layout))
+        return Burst(frame, assemble(np.concatenate([*symbols, analog]), layout, len(analog) > 0))
 
 
 class PhyReceiver:
@@ -90,6 +90,10 @@ class PhyReceiver:
     @property
     def snr_db(self) -> float:
         return self._equaliser.snr_db
+
+    @property
+    def channel_fits(self) -> bool:
+        return self._equaliser.channel_fits
 
     @property
     def data_symbols(self) -> int:

@@ -11,6 +11,7 @@ import numpy as np
 
 from .profile import ChannelProfile
 
+_GOLDEN = (math.sqrt(5) - 1) / 2
 _FEWEST = 4
 _LEAST_ENERGY = 40  # of a burst's pilots over the noise power; below it, phase errors fail short messages
 _STEADY_SHARE, _FADING_SHARE = 0.55, 0.7  # pilots for each root of a burst's or a slot's length
@@ -53,9 +54,21 @@ class Layout:
         return np.resize(np.arange(min(length, self.slot or length)) < self.pilots, length)
 
 
-def assemble(data: np.ndarray, layout: Layout) -> np.ndarray:
-    """(n,) complex64 of mean power 1: the data with its pilots, each of which is 1 before scaling."""
-    symbols = np.ones(layout.length(len(data)), np.complex64)
-    symbols[~layout.is_pilot(len(symbols))] = data
+def sequence(count: int, analog: bool) -> np.ndarray:
+    """(count,) pilots of mean power 1, which resemble their burst's data and so meet the same distortion.
+
+    Their phases are a chirp. Before analog symbols their sizes are a Gaussian's, evenly sampled.
+    """
+    places = np.arange(count)
+    powers = -np.log((0.5 + _GOLDEN * places) % 1) if analog else np.ones(count)
+    return np.sqrt(powers / powers.mean()) * np.exp(2j * np.pi * (places**2 * math.sqrt(2) % 1))
+
+
+def assemble(data: np.ndarray, layout: Layout, analog: bool = False) -> np.ndarray:
+    """(n,) complex64 of mean power 1: the data with its pilots, scaled together."""
+    symbols = np.empty(layout.length(len(data)), np.complex64)
+    is_pilot = layout.is_pilot(len(symbols))
+    symbols[is_pilot] = np.resize(sequence(layout.pilots, analog), len(symbols) - len(data))
+    symbols[~is_pilot] = data
     symbols /= math.sqrt(np.square(symbols.view(np.float32), dtype=np.float64).mean() * 2)
     return symbols
