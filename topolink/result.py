@@ -77,7 +77,7 @@ class Result:
         return (
             f"{verdict}: {self.psnr_db:.2f} dB from {self.channel_uses:,} "
             f"channel uses (ratio {format_ratio(self.ratio)}), seed {self.seed}"
-        )
+        ) + ("" if self.acked else f"; {self.rounds[-1].reason.rpartition('; ')[2]}")
 
     def _repr_html_(self) -> str:
         """For a notebook: the picture, the verdict and the rounds."""

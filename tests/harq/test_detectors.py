@@ -5,9 +5,11 @@ import topolink
 from topolink import models
 from topolink.codecs.base import EncodingPlan, Reconstruction
 from topolink.detectors import sketch
-from topolink.detectors.base import Arrival
+from topolink.detectors.base import Arrival, Detector
 from topolink.detectors.learned import Tda
+from topolink.messages import Estimate
 from topolink.parts import DETECTORS
+from topolink.radio.channel import complex_gaussian
 from topolink.samples import sample
 from topolink.sources.images import quality
 
@@ -58,6 +60,39 @@ def test_an_ack_means_that_the_target_is_met(kind):
         misses_db.append(target - result.psnr_db)
     assert max(misses_db) < 1
     assert np.mean(np.array(misses_db) > 0) <= 0.1
+
+
+def echo(symbols, rng):
+    return symbols + 0.25 * np.roll(symbols, 1) + complex_gaussian(len(symbols), 0.1, rng)
+
+
+def carrier_offset(symbols, rng):
+    return symbols * np.exp(1e-4j * np.arange(len(symbols))) + complex_gaussian(len(symbols), 0.1, rng)
+
+
+@pytest.mark.parametrize("channel", ["clip(1)", "jammer", "impulses", "rayleigh(1e-3)", echo, carrier_offset])
+def test_acks_stay_true_on_channels_that_the_detector_never_trained_on(channel):
+    results = [topolink.send(IMAGE, channel=channel, target_psnr=33, seed=seed) for seed in range(12)]
+    acked_db = [result.psnr_db for result in results if result.acked]
+    assert len(acked_db) >= 9
+    assert min(acked_db) > 32
+    assert sum(psnr_db < 33 for psnr_db in acked_db) <= 1
+
+
+@pytest.mark.parametrize(
+    ("channel", "fits"), [("awgn", True), ("rayleigh", True), ("clip(1)", False), (echo, False)]
+)
+def test_decoded_symbols_show_whether_the_channel_is_as_assumed(channel, fits):
+    seen = []
+
+    class Watching(Detector):
+        def judge(self, side_info, arrival):
+            seen.append(arrival.channel_fits)
+            return Estimate.exactly(60)
+
+    for seed in range(8):
+        topolink.send(sample("text", 128, 192), channel=channel, detector=Watching, seed=seed)
+    assert seen == [fits] * 8
 
 
 def test_the_interval_is_narrow_and_holds_the_truth():

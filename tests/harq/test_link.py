@@ -91,6 +91,21 @@ def test_a_lost_header_gives_grey_and_no_ack():
     assert (result.image == 128).all()
 
 
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"max_ratio": "1/16"}, "the symbols ran out: raise max_ratio"),
+        ({"max_ratio": "1/16", "codec": "digital"}, "the symbols ran out: raise max_ratio"),
+        ({"max_ratio": 8, "rounds": 2, "detector": lambda picture: 44}, "the rounds ran out: raise rounds"),
+        ({"codec": "paper"}, "the codec has no more to send"),
+    ],
+)
+def test_a_transfer_without_an_ack_says_what_ended_it(options, cause):
+    result = topolink.send(IMAGE, target_psnr=45, seed=0, **options)
+    assert result.rounds[-1].reason.endswith(cause)
+    assert str(result).endswith(cause)
+
+
 def test_at_the_cap_the_best_picture_is_delivered_without_an_ack():
     result = topolink.send(IMAGE, target_psnr=50, max_ratio="1/16", seed=0)
     assert not result.acked

@@ -80,7 +80,10 @@ def test_one_pixel_at_an_extreme_snr_gives_a_picture(snr_db):
 
 def test_a_header_that_is_lost_does_not_lose_the_picture():
     result = send(detector="sim32", snr_db=3, expected_snr_db=25, rounds=1)
-    assert (result.acked, result.rounds[0].reason) == (False, "the bits failed their CRC")
+    assert (result.acked, result.rounds[0].reason) == (
+        False,
+        "the bits failed their CRC; the rounds ran out: raise rounds",
+    )
     assert result.psnr_db > 24
 
 

@@ -1,4 +1,6 @@
 import json
+import re
+import shutil
 import subprocess
 import sys
 
@@ -16,9 +18,9 @@ from topolink.settings import Settings, Weather
 from topolink.sources import images
 from topolink.sources.images import quality
 from topolink_cli.main import main
-from topolink_trainer import checkpoint, loop
+from topolink_trainer import checkpoint, comparison, loop
 from topolink_trainer.codec.episodes import Conditions, squared_error, stage
-from topolink_trainer.codec.export import import_networks
+from topolink_trainer.codec.export import export_networks, import_networks
 from topolink_trainer.networks.refiner import build_networks
 from topolink_trainer.networks.swin import SwinBlock
 
@@ -74,17 +76,33 @@ def test_the_loop_learns_and_resumes_where_it_stopped(tmp_path):
     assert run(minutes) == second
 
 
-def test_a_run_continues_from_the_shipped_weights_and_exports_a_working_model(photos, tmp_path, caplog):
+def test_a_run_continues_from_the_shipped_weights_and_exports_a_working_model(
+    photos, tmp_path, caplog, capsys
+):
     run = tmp_path / "run"
     assert main(["train", str(photos), "-o", str(run), "--minutes", "0.02", "--learning-rate", "1e-4"]) == 0
     assert "broken.jpg" in caplog.text
     assert main(["export", str(run), "--transfers", "20"]) == 0
-    assert models.load(run / "model").name != models.load().name
+    # Twenty transfers teach a detector far less than the shipped one knows.
+    assert re.search(
+        r"(?s)Codec at ratio 1/16: new .* old .*Detectors: new .* Keeping the\s+old", capsys.readouterr().out
+    )
+    assert models.load(run / "model").read("decision-network.onnx") == models.load().read(
+        "decision-network.onnx"
+    )
     shipped, own = (
         topolink.send(IMAGE, ratio="1/24", seed=0, model=model) for model in (None, run / "model")
     )
     assert own.psnr_db == pytest.approx(shipped.psnr_db, abs=0.2)
     assert topolink.send(IMAGE, seed=0, model=run / "model").rounds[-1].estimate is not None
+
+
+def test_the_better_codec_is_told_from_the_worse(tmp_path):
+    networks = export_networks(build_networks())  # untrained
+    worse = models.write(shutil.copytree(models.SHIPPED, tmp_path / "worse"), networks)
+    conditions = comparison.Conditions([IMAGE], None, (10,))
+    assert conditions.codec_is_better(models.load(), worse)
+    assert not conditions.codec_is_better(worse, models.load())
 
 
 @pytest.mark.parametrize("option", ["--scratch", "--new-tables"])

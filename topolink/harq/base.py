@@ -34,7 +34,8 @@ class Repeat:
     complete: bool = True
 
 
-type Script = Generator[Sounding | Allocation | Repeat, Feedback]
+type Order = Sounding | Allocation | Repeat
+type Script = Generator[Order, Feedback]
 
 
 class HarqPolicy:

@@ -1,8 +1,9 @@
 """The transmitter: makes the bursts that its policy asks for, and keeps the record of the rounds."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from topolink.messages import Burst, Feedback, Round, Setup
 from topolink.sources.base import Source
 
 from .adaptation import LinkAdapter
-from .base import Allocation, Repeat, Sounding
+from .base import Allocation, Order, Repeat, Sounding
 from .record import record
 from .repetition import fixed_code
 
@@ -29,16 +30,12 @@ class Transmitter:
         """Before it makes a burst, `expect` hears the symbols so far with it, and may refuse them."""
         self._link, self._expect, policy = LinkAdapter(setup, components, source), expect, components.policy
         self._script = fixed_code(self._link, policy) if components.codec.ratio else policy.bursts(self._link)
-        self._feedback: Any = None
+        self._order: Order | None = None
         self.rounds: list[Round] = []
 
     def next(self) -> Burst | None:
         """The next burst; None after an ACK, or when rounds or symbols have run out."""
-        if self.rounds and (self.rounds[-1].ack or not self._link.rounds_left):
-            return None
-        try:
-            order = self._script.send(self._feedback)
-        except StopIteration:
+        if (order := self._order if self.rounds else next(self._script)) is None:
             return None
         match order:
             case Sounding(pilots):
@@ -52,11 +49,22 @@ class Transmitter:
 
     def hear(self, feedback: Feedback) -> Round:
         """Take the feedback on the last burst, and return that round's record."""
-        link, self._feedback = self._link, feedback
-        uses = feedback.channel_uses - link.used
-        link.used, link.rounds_done = feedback.channel_uses, link.rounds_done + 1
-        self.rounds.append(record(self._burst.frame, uses, feedback, link.settings.target_psnr))
-        return self.rounds[-1]
+        link, uses = self._link, feedback.channel_uses - self._link.used
+        link.used, link.rounds_done, self._order = feedback.channel_uses, link.rounds_done + 1, None
+        if not feedback.ack and link.rounds_left:
+            with suppress(StopIteration):
+                self._order = self._script.send(feedback)
+        ended = record(self._burst.frame, uses, feedback, link.settings.target_psnr)
+        if not feedback.ack and self._order is None:
+            ended = replace(ended, reason=f"{ended.reason}; {self._cause_of_end(uses)}")
+        self.rounds.append(ended)
+        return ended
+
+    def _cause_of_end(self, last_uses: int) -> str:
+        link = self._link
+        if link.budget - link.used < last_uses:
+            return f"the symbols ran out: raise {'max_ratio' if link.judged else 'ratio'}"
+        return "the codec has no more to send" if link.rounds_left else "the rounds ran out: raise rounds"
 
     def _make(self, allocation: Allocation) -> Burst:
         link = self._link

@@ -40,7 +40,7 @@ class Equaliser:
         self._noise_energy = self._noise_samples = 0.0
         self._known_noise: float | None = None
         self._steady, self._fade_energy, self._fades = SteadyGain(), 0.0, 0
-        self.channel_fits = True  # until decoded symbols show errors that are not white Gaussian noise
+        self._noise_fits = True  # until decoded symbols show errors that are not white Gaussian noise
 
     @property
     def noise_power(self) -> float:
@@ -50,6 +50,11 @@ class Equaliser:
     def snr_db(self) -> float:
         """Before fading."""
         return 10 * math.log10(self._signal_power() / self.noise_power)
+
+    @property
+    def channel_fits(self) -> bool:
+        """Whether all so far agrees with the gains estimated, and white Gaussian noise."""
+        return self._noise_fits and not self._steady.changes
 
     def equalise(self, burst: Burst) -> Equalised:
         received, count = self._levelled(burst.symbols), len(burst.symbols)
@@ -81,8 +86,8 @@ class Equaliser:
         steady, energy = not (self._profile.fading or self._profile.perfect_csi), np.vdot(sent, sent).real
         miss = np.vdot(sent, heard) / energy if steady else 1  # by which the pilots missed the gain
         errors = (heard - miss * sent) * root
-        self.channel_fits &= fits(
-            errors, sent * root, self.noise_power, self._noise_samples or math.inf, steady
+        self._noise_fits &= fits(
+            errors, sent, root, self.noise_power, self._noise_samples or math.inf, steady
         )
         self._add_noise(errors, len(sent) - steady)
         if steady:

@@ -9,13 +9,19 @@ _POWER_LIMIT, _KURTOSIS_LIMIT = 3.5, 6  # standard errors
 
 
 def fits(
-    errors: np.ndarray, sent: np.ndarray, pilot_noise: float, pilot_samples: float, steady: bool
+    errors: np.ndarray,
+    sent: np.ndarray,
+    gains: np.ndarray,
+    pilot_noise: float,
+    pilot_samples: float,
+    steady: bool,
 ) -> bool:
     """False if the errors show more noise than the pilots did, bursts of noise, or a trace of the signal.
 
     Args:
         errors: (n,) complex, each scaled to the noise's own power.
-        sent: (n,) complex, the symbols that they belong to, scaled alike.
+        sent: (n,) complex, the symbols that they belong to.
+        gains: (n,) the size of the gain that each met.
         pilot_noise: The noise power that the pilots showed, from so many `pilot_samples`.
         steady: The gain was taken to be constant, so it must not drift.
     """
@@ -26,7 +32,8 @@ def fits(
     kurtosis = (np.square(powers).mean() / power**2 - 2) * math.sqrt(count) / 2
     sizes = np.square(abs(sent))
     compression = sent * (sizes - np.square(sizes).sum() / sizes.sum())
-    traces = [compression, np.roll(sent, 1), np.roll(sent, -1), *[sent * np.linspace(-1, 1, count)] * steady]
+    drift = [sent * np.linspace(-1, 1, count)] * steady
+    traces = [gains * each for each in (compression, np.roll(sent, 1), np.roll(sent, -1), *drift)]
     return bool(
         excess < _POWER_LIMIT
         and kurtosis < _KURTOSIS_LIMIT

@@ -15,7 +15,7 @@ class SteadyGain:
     _known: float  # their energy as sent
 
     def __init__(self) -> None:
-        self._changes = False  # the gain has once changed between bursts, so nothing is pooled
+        self.changes = False  # the gain has once changed between bursts, so nothing is pooled
         self._restart()
 
     @property
@@ -26,8 +26,8 @@ class SteadyGain:
         self, energy: float, symbols: int, mean: complex, pilots: int, scaled: bool, noise: float
     ) -> None:
         """Take a burst's energy and length, and the mean and number of its pilots."""
-        self._changes |= bool(self._symbols) and self._differs(energy / symbols, symbols, mean, pilots, noise)
-        if self._changes:
+        self.changes |= bool(self._symbols) and self._differs(energy / symbols, symbols, mean, pilots, noise)
+        if self.changes:
             self._restart()
         self._energy, self._symbols, self._scaled = (
             self._energy + energy,
@@ -38,7 +38,7 @@ class SteadyGain:
 
     def confirm(self, gain: complex, energy: float) -> None:
         """Take the gain that decoded symbols of so much energy show."""
-        if not self._changes:
+        if not self.changes:
             self._correlation, self._known = self._correlation + gain * energy, self._known + energy
 
     def power(self, noise: float, noise_samples: float) -> float:

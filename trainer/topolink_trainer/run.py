@@ -2,7 +2,6 @@
 
 import json
 import math
-import shutil
 import tempfile
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -23,6 +22,7 @@ from . import checkpoint, loop
 from .codec.export import export_networks, import_networks
 from .codec.tables import fit_tables
 from .codec.train import train_networks
+from .comparison import Conditions
 from .data import Pictures, hold_out, load_all, load_thumbnails
 from .decision.refit import refit
 from .networks.refiner import build_networks
@@ -41,6 +41,7 @@ class Recipe:
     seed: int
     channel: str | None = None
     snr_db: float | None = None
+    began_from: str | None = ""  # a model folder; empty for the shipped one, and None for nothing
 
     def __post_init__(self) -> None:
         loop.check_positive(minutes=self.minutes, learning_rate=self.learning_rate)
@@ -66,6 +67,10 @@ def train_run(run: Path, recipe: Recipe, start: Path | None, scratch: bool, new_
         raise ValueError("give --from or --scratch, not both")
     if recipe.channel and ChannelModel.of(recipe.channel).adds_noise and recipe.snr_db is None:
         recipe = replace(recipe, snr_db=DEFAULT_SNR_DB)
+    began_from = None if scratch else str(start.resolve()) if start else ""
+    if (run / checkpoint.FILE_NAME).exists() and (run / _RECIPE).exists():
+        began_from = json.loads((run / _RECIPE).read_bytes()).get("began_from", "")
+    recipe = replace(recipe, began_from=began_from)
     pictures, held_out = recipe.load_pictures()
     make_folder(run)
     stored = asdict(recipe) | {
@@ -103,7 +108,7 @@ def _new_tables(pictures: Pictures, recipe: Recipe) -> bytes:
 
 
 def export_run(run: Path, out: Path, transfers: int) -> models.Model:
-    """Make a whole model of a run. What the run did not train comes from the shipped model."""
+    """Make a whole model of a run. Of the codec and of the detectors, it keeps the new or the old."""
     if not (run / checkpoint.FILE_NAME).exists():
         raise FileNotFoundError(f"{run} has no checkpoint: run topolink train first")
     models.check_kind(out, "default")
@@ -114,9 +119,24 @@ def export_run(run: Path, out: Path, transfers: int) -> models.Model:
     pictures, held_out = recipe.load_pictures()
     networks = build_networks()
     checkpoint.restore(run / checkpoint.FILE_NAME, networks)
+    old = models.load(recipe.began_from or None)
+    conditions, fresh = (
+        Conditions.of(Pictures(held_out), recipe.channel, recipe.snr_db),
+        recipe.began_from is None,
+    )
     with tempfile.TemporaryDirectory() as scratch:
-        draft = Path(shutil.copytree(models.SHIPPED, Path(scratch, "model")))
         rich.print("Exporting the networks, and checking them against PyTorch")
-        model = models.write(draft, export_networks(networks) | {_TABLES: (run / _TABLES).read_bytes()})
+        trained = export_networks(networks) | {_TABLES: (run / _TABLES).read_bytes()}
+        model = models.write(Path(scratch, "new"), _files(old) | trained)
+        if not fresh and not conditions.codec_is_better(model, old):
+            model = models.write(model.folder, _files(old))
         model = refit(model, pictures, Pictures(held_out), transfers, recipe.seed)
-        return models.write(out, {name: model.read(name) for name in model.file_names}, whole=True)
+        codec = {name: model.read(name) for name in trained}
+        unfitted = models.write(Path(scratch, "old"), _files(old) | codec)
+        if not fresh and not conditions.detectors_are_better(model, unfitted):
+            model = unfitted
+        return models.write(out, _files(model), whole=True)
+
+
+def _files(model: models.Model) -> dict[str, bytes]:
+    return {name: model.read(name) for name in model.file_names}

@@ -60,7 +60,8 @@ class TransmitterService:
                 transmitter = Transmitter(setup, components, source, expect)
                 while burst := _next_burst(transmitter):
                     answer = channel.ask(CarryRequest(chunk=chunk) for chunk in wire.burst_chunks(burst))
-                    record = transmitter.hear(wire.read_feedback(answer.feedback))
+                    with metrics.STAGE_SECONDS.labels("adapt").time():
+                        record = transmitter.hear(wire.read_feedback(answer.feedback))
                     yield SendResponse(round=wire.pack(Round, record))
                 channel.close()
             logger.info("transfer %s: ended after %d rounds", setup.transfer_id, len(transmitter.rounds))
