@@ -22,7 +22,7 @@ proto: .venv/developing
 # Any Python can install uv. It runs outside this folder, where pyenv would insist on .python-version.
 .uv/bin/uv:
 	cd / && python3 -m venv "$(CURDIR)/.uv"
-	.uv/bin/pip install -q uv
+	.uv/bin/pip install -q --disable-pip-version-check uv
 
 # uv finds or fetches the Python of .python-version.
 .venv/created: .python-version | $(UV)

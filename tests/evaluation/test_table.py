@@ -66,6 +66,13 @@ def test_lpips_is_zero_for_a_copy_and_rises_as_the_channel_worsens():
     assert 1 > worse["lpips"] > 2 * better["lpips"] > 0
 
 
+@pytest.mark.parametrize("snr_db", [1, 10])
+def test_a_one_shot_baseline_hardly_ever_loses_a_picture(snr_db):
+    picture = sample("text", 64, 64) // 2 + sample(height=64, width=64) // 2
+    (row,) = topolink.evaluate([picture], codec="jpeg2000", rounds=1, ratio="1/4", snr_db=snr_db, seeds=60)
+    assert row["lost"] < 0.02
+
+
 @pytest.mark.parametrize("codec", ["digital", "jpeg", "jpeg2000", "webp"])
 def test_a_one_shot_baseline_is_close_to_its_figure_with_feedback(codec):
     picture = sample("shapes", 128, 192) // 2 + sample(height=128, width=192) // 2

@@ -11,7 +11,7 @@ from . import modem
 ANALOG_RANGE_DB = (-30, 60)
 # Shares of a budget that are held back for parity. More of them loses fewer pictures, and lowers the PSNR.
 _SPARE_SHARE, _SHORT_SPARE, _FADING_SPARE, _MOST_SPARE = 0.012, 3, 0.75, 0.6
-_LONG_CODE_MARGIN_DB, _SHORT_CODE_MARGIN_DB = 0.2, 25.0  # the second over the root of the symbols
+_LONG_CODE_MARGIN_DB, _SHORT_CODE_MARGIN_DB = 0.35, 35.0  # the second over the root of the symbols
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,7 @@ class Bases:
         return ((tokens * signs).reshape(-1, AREA) @ matrix.T).reshape(tokens.shape)
 
     def rough_misfit(self, luma: np.ndarray, floor: float) -> np.ndarray:
-        """(n, AREA) -> (basis indices, SCALES, n): twice the nats of each token under each of both."""
+        """(n, AREA) -> (basis indices, SCALES, n): each token's cost, in half nats, by index and scale."""
         padded = SCALES[:, None] * self._variances[:, None] + np.float32(floor)
         weights, rest = 1 / padded[..., :-1], 1 / padded[..., -1:]
         counts = np.r_[np.ones(_LEADING), AREA - 1 - _LEADING].astype(np.float32)

@@ -11,7 +11,7 @@ import numpy as np
 
 from .bases import TokenBases
 
-# (pictures, value, spread, trust) -> (pixels, coefficients); see trainer/networks/refiner.py.
+# (pictures, value, spread, trust) -> (pixels, coefficients); see the trainer's Refiner.
 Network = Callable[[Any, Any, Any, Any], Sequence[Any]]
 
 

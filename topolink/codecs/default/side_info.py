@@ -147,7 +147,7 @@ class Prior:
         return SideInfo(tier, classes, spectrum)
 
     def _wavefronts(self, tier: int, shape: tuple[int, ...]) -> list[np.ndarray]:
-        """The (3, tokens) places of each anti-diagonal, whose pmf depend only on those before it."""
+        """The (3, tokens) places of each anti-diagonal, whose pmf depends only on those before it."""
         if self.span(tier).stop - self.span(tier).start == 1:
             return []
         places = np.indices(shape).reshape(3, -1)

@@ -19,6 +19,7 @@ from topolink.sources.images import quality
 
 BEST_LEVEL = 100
 _DB_PER_LEVEL, _LOG_SIZE_PER_LEVEL = 0.17, 0.035  # typical slopes, which guide the search
+_ONE_SHOT_PILOT_BOOST = 3  # a poor channel estimate fails bits that nothing will mend
 _SMALLEST_SIDE = 8  # to which a picture is halved
 
 
@@ -64,14 +65,15 @@ class DigitalEncoder(Encoder):
         self._encode = cache(partial(codec.encode, image))
 
     def plan(self, link_estimate: LinkEstimate, goal: Goal) -> EncodingPlan:
-        most = max(
-            1, link_estimate.bytes_in(goal.symbols - goal.feedback * link_estimate.spare(goal.symbols))
-        )
+        boost = 1 if goal.feedback else _ONE_SHOT_PILOT_BOOST
+        extra_pilots = round(boost * math.sqrt(goal.symbols) / 2)
+        spare = link_estimate.spare(goal.symbols) if goal.feedback else extra_pilots
+        most = max(1, link_estimate.bytes_in(goal.symbols - spare))
         bits = self._enough(goal.psnr_db) if goal.psnr_db is not None else None
         if bits is None or len(bits) > most:
             bits = self._fitting(most)
         self._psnr_db = self._score(bits)
-        return EncodingPlan(bits, exact_psnr_db=self._psnr_db)
+        return EncodingPlan(bits, pilot_boost=boost, exact_psnr_db=self._psnr_db)
 
     def forecast_db(self) -> float:
         return self._psnr_db

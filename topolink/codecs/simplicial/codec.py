@@ -22,7 +22,7 @@ from .guesses import Guesser
 from .repair import GRAPH, repair
 from .rows import Ladder, fold
 
-_LEAST_ROW, _AMPLE_ROW = 2, 3  # symbols: one cannot tell the levels apart
+_LEAST_ROW, _AMPLE_ROW = 2, 3  # symbols in a row; with only one, neighbouring levels are confused
 _PARITY_SPARE, _MARGIN_SPARE, _SPARE_SYMBOLS = 1.5, 4, 100  # times the structure's symbols; and on top
 _LADDER_BYTES = len(Ladder(0, 0, 0).pack())
 

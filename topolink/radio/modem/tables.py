@@ -1,4 +1,4 @@
-"""The stored tables, which `python -m evaluation.modem` regenerates."""
+"""The stored tables, which `python -m topolink_evaluation.modem` regenerates."""
 
 import json
 from functools import cache
