@@ -42,6 +42,13 @@ def test_pilots_reveal_the_noise_the_gains_and_the_scale(options, snr_db):
     assert errors.mean() == pytest.approx(1, rel=0.1)
 
 
+def test_one_deep_fade_is_not_taken_for_a_low_snr():
+    noise = complex_gaussian(40, 0.1, np.random.default_rng(0))
+    equaliser = Equaliser(ChannelProfile(fading=True))
+    equaliser.equalise(Burst(Frame(0, 40), noise))
+    assert equaliser.snr_db == pytest.approx(10, abs=1.5)
+
+
 def test_a_fade_of_zero_gives_no_weight_and_no_nan():
     equaliser = Equaliser(ChannelProfile(fading=True, slot=64))
     heard = equaliser.equalise(Burst(Frame(0, 8), np.zeros(128, np.complex64)))

@@ -139,9 +139,10 @@ class Equaliser:
         # A few fades say little about their mean, so what was expected stands until they contradict it.
         expected = self.noise_power * 10 ** (self._profile.expected_snr_db / 10)
         expected = self._reference**-2 if self._profile.unit_gain else expected
-        ratio = max(self._fade_energy / self._fades, self.noise_power / 1000) / expected
+        found = max(self._fade_energy / self._fades, self.noise_power / 1000)
+        ratio = (found + self.noise_power) / (expected + self.noise_power)  # a fade below the noise is unseen
         surprise = 2 * self._fades * (ratio - 1 - math.log(ratio))  # in squared standard errors
-        return expected * ratio ** max(0, 1 - _SIGNIFICANT**2 / max(surprise, 1))
+        return expected * (found / expected) ** max(0, 1 - _SIGNIFICANT**2 / max(surprise, 1))
 
     def _span(self, gains: np.ndarray, count: int) -> int:
         """The symbols that share each of a burst's gains."""

@@ -91,7 +91,7 @@ def _cell(value: object) -> object:
 def varying(rows: Sequence[Row], names: Collection[str]) -> list[str]:
     """Those of the columns that tell rows apart. One that only follows another is left out."""
     found = [name for name in names if len({row[name] for row in rows}) > 1]
-    for name, leader in (("expected_snr_db", "snr_db"), ("model", "codec")):
+    for name, leader in (("expected_snr_db", "snr_db"), ("model", "codec"), ("snr_spread_db", "channel")):
         if name in found and len(grouped(rows, [name, leader])) == len(grouped(rows, [leader])):
             found.remove(name)
     return found
