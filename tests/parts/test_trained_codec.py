@@ -34,9 +34,12 @@ def alone_db(image, snr_db):
 @pytest.mark.parametrize("snr_db", [1, 10, 20])
 def test_pytorch_networks_run_as_they_are_and_their_scale_is_counted(snr_db):
     codec = topolink.TrainedCodec(Encoder(), Decoder())
-    result = topolink.send(IMAGE, codec=codec, ratio="1/8", snr_db=snr_db, rounds=1, seed=0)
-    assert result.psnr_db == pytest.approx(alone_db(IMAGE, snr_db), abs=0.15)
-    assert (result.rounds[0].analog, result.rounds[0].digital > 0) == (IMAGE.size // 8, True)
+    results = [
+        topolink.send(IMAGE, codec=codec, ratio="1/8", snr_db=snr_db, rounds=1, seed=seed)
+        for seed in range(12)
+    ]
+    assert np.mean([each.psnr_db for each in results]) == pytest.approx(alone_db(IMAGE, snr_db), abs=0.15)
+    assert (results[0].rounds[0].analog, results[0].rounds[0].digital > 0) == (IMAGE.size // 8, True)
 
 
 def test_onnx_networks_of_a_fixed_size_take_any_picture(tmp_path):

@@ -44,10 +44,9 @@ def test_the_training_twin_in_pytorch_scores_what_the_link_does_in_onnx(hybrid):
     episode = stage(codec.planner, IMAGE[None], conditions, rng, torch.device("cpu"))
     with torch.no_grad():
         twin_db = quality.psnr_of(squared_error(episode, networks["encoder"], networks["decoder"]).item())
-    received, _ = link.transfer(
-        images.read(IMAGE), Components.of(Settings(ratio=1 / 24, codec=codec)), Weather(seed=0)
-    )
-    assert quality.psnr_db(IMAGE, received.rgb) == pytest.approx(twin_db, abs=0.4)
+    components = Components.of(Settings(ratio=1 / 24, codec=codec))
+    received = [link.transfer(images.read(IMAGE), components, Weather(seed=seed))[0] for seed in range(8)]
+    assert np.mean([quality.psnr_db(IMAGE, each.rgb) for each in received]) == pytest.approx(twin_db, abs=0.4)
 
 
 @pytest.mark.parametrize("shifted", [False, True])
