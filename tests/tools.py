@@ -6,6 +6,7 @@ import shutil
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from topolink.components import Components
@@ -55,3 +56,20 @@ def wait_for(condition, timeout_s=60):
         assert time.monotonic() < deadline, f"still waiting after {timeout_s} s"
         time.sleep(0.05)
     return result
+
+
+def gudhi_distances(original, received):
+    """Each tile's feature distance, straight from its definition."""
+    import gudhi
+
+    def bars(tile):
+        complex_ = gudhi.CubicalComplex(top_dimensional_cells=tile)
+        complex_.compute_persistence()
+        return complex_.persistence_intervals_in_dimension(0).clip(max=tile.max())
+
+    pair = np.stack([original, received]).astype(float)
+    distances = np.zeros([-(-side // 32) for side in original.shape[:2]])
+    for row, column, channel, sign in np.ndindex(*distances.shape, 3, 2):
+        tiles = pair[:, 32 * row : 32 * row + 32, 32 * column : 32 * column + 32, channel] * (1 - 2 * sign)
+        distances[row, column] = max(distances[row, column], gudhi.bottleneck_distance(*map(bars, tiles), 0))
+    return distances

@@ -102,5 +102,9 @@ def _allowing_for(destination: images.Destination, settings: Settings) -> Settin
 
 def _snapshot(original: images.Picture, exchange: "Exchange") -> Snapshot:
     picture = exchange.receiver.deliver()
-    image, psnr_db = (picture.rgb, original.psnr_db(picture)) if picture else (None, None)
-    return Snapshot(exchange.record, image, psnr_db, exchange.sent.symbols, exchange.received.symbols)
+    scored = (
+        (picture.rgb, original.psnr_db(picture), original.feature_distance(picture))
+        if picture
+        else (None, None, None)
+    )
+    return Snapshot(exchange.record, *scored, exchange.sent.symbols, exchange.received.symbols)

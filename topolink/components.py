@@ -1,23 +1,26 @@
 """The parts that a transfer's settings call for, and the set-up that follows from what they declare."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from . import models, parts
+from . import limits, models, parts
 from .codecs.base import Codec
 from .detectors.base import Blind, Context, Detector
+from .detectors.features import FeatureJudge
 from .harq.base import HarqPolicy
 from .messages import Setup
 from .radio.channel.chain import ChannelModel
 from .radio.pilots import Layout
 from .radio.profile import ChannelProfile
-from .settings import DEFAULT_TARGET_PSNR, PICTURE, Settings, format_ratio
+from .settings import DEFAULT_TARGET_PSNR, OFF, PICTURE, Settings, format_ratio
 from .sources.base import Source, SourceInfo
+from .sources.images import quality
 
+_USUAL_FEATURE_LIMIT = 5  # times the RMS error at the target
 _HEADER_BYTES, _HEADER_TRIES, _LEAST_CAP = 40, 4, 1024  # the default cap leaves a tiny picture this much
 _FIXED_CODE_CAP = 6  # times the padded picture's size; the code sets the length, and this only bounds it
 _MOST_PADDING = 32  # pixels a side
@@ -27,9 +30,10 @@ _USUAL_USES_PER_VALUE = 5  # of a source without a PSNR
 
 @dataclass(frozen=True)
 class Components:
-    settings: Settings  # with the target and the detector filled in
+    settings: Settings  # with the target, the detector and keep_features filled in
     codec: Codec
     detector: Detector | None  # a fixed ratio needs none
+    features: FeatureJudge | None  # if an ACK is to keep them
     policy: HarqPolicy
     model: models.Model
     importing: bool = True
@@ -63,9 +67,16 @@ class Components:
             detector = _detector(settings, context, importing)
         elif settings.detector is not None:
             parts.DETECTORS.find(settings.detector, importing)
+        limit = _feature_limit(settings, codec, detector)
         policy = _subclass(parts.POLICIES.find(settings.harq, importing), HarqPolicy)
         return cls(
-            settings, codec, detector, policy() if isinstance(policy, type) else policy, model, importing
+            replace(settings, keep_features=limit or OFF),
+            codec,
+            detector,
+            FeatureJudge(limit) if limit else None,
+            policy() if isinstance(policy, type) else policy,
+            model,
+            importing,
         )
 
     def channel(self) -> ChannelModel:
@@ -109,9 +120,9 @@ class Components:
         return min(max(_USUAL_USES_PER_VALUE, copies * needed), source.info.ratio_limit)
 
 
-def detectors_for(codec: Codec) -> list[str]:
+def detectors_for(codec: Codec) -> Iterator[str]:
     """The built-in detectors that suit a codec. The first is its default."""
-    return [name for name in parts.DETECTORS.built_in if parts.DETECTORS.find(name).suits(codec)]
+    return (name for name in parts.DETECTORS.built_in if parts.DETECTORS.find(name).suits(codec))
 
 
 def _subclass(part: Any, base: type) -> Any:
@@ -140,8 +151,20 @@ def _with_goal(settings: Settings, codec: Codec) -> Settings:
         target = DEFAULT_TARGET_PSNR
     if target is None:
         return settings
-    suited = (name for name in parts.DETECTORS.built_in if parts.DETECTORS.find(name).suits(codec))
-    return replace(settings, target_psnr=target, detector=settings.detector or next(suited))
+    return replace(settings, target_psnr=target, detector=settings.detector or next(detectors_for(codec)))
+
+
+def _feature_limit(settings: Settings, codec: Codec, detector: Detector | None) -> float | None:
+    if isinstance(limit := settings.keep_features, float):
+        if not detector:
+            raise ValueError("keep_features goes with a target_psnr, not with a ratio")
+        if not codec.keeps_features:
+            raise ValueError(f"the codec {parts.name_of(settings.codec)} cannot keep features")
+        return limit
+    if limit == OFF or not (codec.keeps_features and detector and detector.keeps_features):
+        return None
+    rms = math.sqrt(quality.mse_of(settings.target_psnr or 0))
+    return float(np.clip(round(_USUAL_FEATURE_LIMIT * rms), *limits.FEATURE_RANGE))
 
 
 def _detector(settings: Settings, context: Context, importing: bool) -> Detector:

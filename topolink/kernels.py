@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import numba
+import numpy as np
 
 
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
@@ -16,3 +17,10 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
         compiled.enable_caching()
     return compiled
+
+
+def plain(array: np.ndarray) -> np.ndarray:
+    """Contiguous and read-only, so that a kernel is compiled once for whatever users pass."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view

@@ -7,6 +7,7 @@ MAX_ROUNDS = 32
 MAX_RATIO = 8
 MAX_BURST_SYMBOLS = 100_000_000
 SNR_RANGE_DB = (-40, 120)
+FEATURE_RANGE = (2, 255)  # levels
 TARGET_RANGE_DB = (5, 60)
 MAX_DEEP_TARGET_DB = 55  # rounding a deeper picture to 256 levels alone leaves 58.9 dB
 MAX_MARGIN_DB = 40

@@ -117,6 +117,8 @@ class Feedback:
     parity_wanted: int = 0  # further digital symbols, if the CRC failed
     estimate: Estimate | None = None
     channel_uses: int = 0  # the channel's meter reading, all rounds so far
+    failing_tiles: tuple[int, ...] = ()  # 32x32, numbered row by row: those whose features are not yet kept
+    excess_noise_db: float = 0.0  # above what the transmitter foresaw when it chose where to probe them
 
 
 @dataclass(frozen=True)
@@ -132,3 +134,4 @@ class Round:
     analog: int
     measured_snr_db: float
     estimate: Estimate | None
+    failing_tiles: tuple[int, ...] = ()  # that the NAK names

@@ -23,6 +23,7 @@ class Snapshot:
     record: Round
     image: np.ndarray | None = field(repr=False)  # (H, W, 3) uint8; None while there is no picture
     psnr_db: float | None  # the true one, which the receiver does not know
+    feature_distance: float | None  # likewise
     sent: np.ndarray = field(repr=False)  # (channel uses,) complex64, pilots included
     received: np.ndarray = field(repr=False)  # the same, after the channel
 
@@ -32,6 +33,7 @@ class Result:
     image: np.ndarray = field(repr=False)  # (H, W, 3) uint8, as delivered
     values: np.ndarray = field(repr=False)  # in the original's own type: (H, W) if deep, else the image
     psnr_db: float  # against the original; 100 stands for an exact copy
+    feature_distance: float  # from the original, in levels of 255: see docs/features.md
     channel_uses: int  # complex symbols of all rounds, as the channel counted them
     ratio: float  # channel uses / (3 H W)
     acked: bool
@@ -56,6 +58,7 @@ class Result:
             image=shown.rgb,
             values=shown.values,
             psnr_db=original.psnr_db(shown),
+            feature_distance=original.feature_distance(shown),
             channel_uses=uses,
             ratio=uses / original.rgb.size,
             acked=rounds[-1].ack,
@@ -75,8 +78,8 @@ class Result:
     def __str__(self) -> str:
         verdict = "LOST" if self.lost else "ACKed" if self.acked else "NOT ACKed"
         return (
-            f"{verdict}: {self.psnr_db:.2f} dB from {self.channel_uses:,} "
-            f"channel uses (ratio {format_ratio(self.ratio)}), seed {self.seed}"
+            f"{verdict}: {self.psnr_db:.2f} dB, feature distance {self.feature_distance:g}, from "
+            f"{self.channel_uses:,} channel uses (ratio {format_ratio(self.ratio)}), seed {self.seed}"
         ) + ("" if self.acked else f"; {self.rounds[-1].reason.rpartition('; ')[2]}")
 
     def _repr_html_(self) -> str:

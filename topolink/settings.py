@@ -2,6 +2,7 @@
 
 import math
 import secrets
+from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
 from numbers import Integral, Real
@@ -11,6 +12,7 @@ from . import limits, parts
 
 PICTURE, COMPLEX = "picture", "complex"  # the kinds of source
 COMPLEX_CODEC = "simplicial"
+OFF = "off"
 DEFAULT_SNR_DB = 10.0
 DEFAULT_TARGET_PSNR = 32.0
 DEFAULT_ROUNDS = 12
@@ -76,6 +78,13 @@ class Settings:
     target_psnr: float | None = _option(
         float, None, "Send until the receiver is confident of this PSNR; 32 without a ratio.", "DB", PICTURE
     )
+    keep_features: float | str | None = _option(
+        str,
+        None,
+        "The most feature distance that an ACK allows, or off; by default 5 times the target's RMS error.",
+        "LEVELS",
+        PICTURE,
+    )
     max_ratio: float | None = _option(str, None, "The cap on a target; by default 1.", "1", PICTURE)
     rounds: int = _option(int, DEFAULT_ROUNDS, "The most rounds; 1 means no feedback.")
     expected_snr_db: float = _option(
@@ -114,6 +123,8 @@ class Settings:
                 object.__setattr__(self, name, parse_ratio(name, ratio))
         if self.target_psnr is not None:
             check_number("target_psnr", self.target_psnr, *limits.TARGET_RANGE_DB)
+        if self.keep_features is not None:
+            object.__setattr__(self, "keep_features", _parse_levels(self.keep_features))
         if self.margin_db is not None:
             check_number("margin_db", self.margin_db, 0, limits.MAX_MARGIN_DB)
         if self.slot is not None:
@@ -153,6 +164,16 @@ def parse_ratio(name: str, value: float | str) -> float:
     if not 0 < ratio < math.inf:
         raise ValueError(f"{name} must be a number above 0, like 1/16 or 0.05, got {value!r}")
     return ratio
+
+
+def _parse_levels(value: float | str) -> float | str:
+    if value == OFF:
+        return OFF
+    low, high = limits.FEATURE_RANGE
+    with suppress(ValueError, TypeError):
+        if low <= float(value) <= high:
+            return float(value)
+    raise ValueError(f"keep_features must be {OFF} or a number from {low} to {high}, got {value!r}")
 
 
 def format_ratio(ratio: float) -> str:

@@ -31,6 +31,18 @@ def train(
     new_tables: Annotated[
         bool, typer.Option("--new-tables", help="Fit new tables, but continue the networks.")
     ] = False,
+    preset: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The networks' size: standard or wide; by default that of --from."),
+    ] = None,
+    predictor_only: Annotated[
+        bool,
+        typer.Option("--predictor-only", help="Train the predictor alone, which is three times as quick."),
+    ] = False,
+    leg: Annotated[
+        float | None,
+        typer.Option(metavar="MINUTES", help="Stop after this much training; the same command goes on."),
+    ] = None,
     learning_rate: Annotated[float, typer.Option(help="At the start of the run.")] = 2e-3,
     seed: Annotated[int, typer.Option(min=0)] = 0,
     channel: Annotated[
@@ -46,15 +58,21 @@ def train(
     from topolink_trainer import distributed
     from topolink_trainer.run import Recipe, train_run
 
-    train_run(
+    finished = train_run(
         out,
-        Recipe(folder, val, tiles, minutes, learning_rate, seed, channel, snr_db),
+        Recipe(folder, val, tiles, minutes, learning_rate, seed, channel, snr_db, predictor_only),
         start,
         scratch,
         new_tables,
+        preset,
+        leg,
     )
     if distributed.is_main():
-        typer.echo(f"Trained. Make a model of it with: topolink export {out}")
+        typer.echo(
+            f"Trained. Make a model of it with: topolink export {out}"
+            if finished
+            else "This leg is done. The same command trains the next."
+        )
 
 
 def export(

@@ -3,12 +3,12 @@ import hashlib
 import numpy as np
 import pytest
 
+from topolink.radio.link_estimate import LinkEstimate
 from topolink.radio.modem import (
     ORDERS,
     Demodulator,
     Modulator,
     blocks,
-    bytes_carried,
     choose_order,
     ldpc,
     qam,
@@ -175,7 +175,7 @@ def test_a_valid_codeword_with_a_wrong_crc_is_refused(n_bytes, rng, monkeypatch)
 
 @pytest.mark.parametrize("fading", [False, True])
 @pytest.mark.parametrize("order", ORDERS)
-def test_symbols_needed_is_monotone_and_bytes_carried_inverts_it(order, fading, rng):
+def test_symbols_needed_is_monotone(order, fading, rng):
     for n_bytes in (1, 256, 257, 9000):
         counts = [symbols_needed(n_bytes, order, db, fading=fading) for db in np.arange(-40, 100.1, 0.2)]
         assert counts == sorted(counts, reverse=True)
@@ -183,10 +183,16 @@ def test_symbols_needed_is_monotone_and_bytes_carried_inverts_it(order, fading, 
         lengths = [*range(700), *range(16_380, 16_390), *range(32_760, 32_775), 5_000_000]
         counts = [symbols_needed(n_bytes, order, snr_db, fading=fading) for n_bytes in lengths]
         assert counts == sorted(counts)
+
+
+@pytest.mark.parametrize("one_shot", [False, True])
+@pytest.mark.parametrize("fading", [False, True])
+def test_the_bytes_in_a_budget_are_the_most_that_fit(fading, one_shot, rng):
+    for snr_db in rng.uniform(-20, 35, 12):
+        estimate = LinkEstimate(snr_db, fading, one_shot=one_shot)
         for budget in (0, 3, *rng.integers(1, 10 ** rng.integers(2, 8, 5)).tolist()):
-            fits = bytes_carried(budget, order, snr_db, fading=fading)
-            low, high = (symbols_needed(n, order, snr_db, fading=fading) for n in (fits, fits + 1))
-            assert low <= budget < high
+            fits = estimate.bytes_in(budget)
+            assert estimate.symbols_for(fits) <= budget < estimate.symbols_for(fits + 1)
 
 
 def test_the_order_rises_with_the_snr():

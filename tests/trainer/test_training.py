@@ -11,6 +11,7 @@ import torch
 import topolink
 from tests.tools import wait_for
 from topolink import link, models
+from topolink.codecs.default.bases import Bases
 from topolink.codecs.default.codec import AnalogCodec, DefaultCodec
 from topolink.components import Components
 from topolink.samples import sample
@@ -19,9 +20,11 @@ from topolink.sources import images
 from topolink.sources.images import quality
 from topolink_cli.main import main
 from topolink_trainer import checkpoint, comparison, loop
-from topolink_trainer.codec.episodes import Conditions, squared_error, stage
+from topolink_trainer.codec.episodes import Conditions, stage
 from topolink_trainer.codec.export import export_networks, import_networks
-from topolink_trainer.networks.refiner import build_networks
+from topolink_trainer.codec.loss import squared_errors
+from topolink_trainer.codec.rotation import basis_matrices
+from topolink_trainer.networks.presets import build_networks
 from topolink_trainer.networks.swin import SwinBlock
 
 IMAGE = sample("shapes", 192, 256) // 2 + sample(height=192, width=256) // 2
@@ -41,9 +44,11 @@ def test_the_training_twin_in_pytorch_scores_what_the_link_does_in_onnx(hybrid):
     model = models.load()
     codec, networks = (DefaultCodec if hybrid else AnalogCodec)(model), import_networks(model)
     conditions, rng = Conditions(ratio=1 / 24, hybrid=hybrid), np.random.default_rng(0)
-    episode = stage(codec.planner, IMAGE[None], conditions, rng, torch.device("cpu"))
+    episode = stage(codec.planner, IMAGE[None], conditions, rng)
+    tables = model.tables("tables")
+    matrices = basis_matrices(Bases(tables["bases"], tables["basis_variances"]), torch.device("cpu"))
     with torch.no_grad():
-        twin_db = quality.psnr_of(squared_error(episode, networks["encoder"], networks["decoder"]).item())
+        twin_db = quality.psnr_of(squared_errors(episode, networks, matrices).item())
     components = Components.of(Settings(ratio=1 / 24, codec=codec))
     received = [link.transfer(images.read(IMAGE), components, Weather(seed=seed))[0] for seed in range(8)]
     assert np.mean([quality.psnr_db(IMAGE, each.rgb) for each in received]) == pytest.approx(twin_db, abs=0.4)
@@ -97,7 +102,7 @@ def test_a_run_continues_from_the_shipped_weights_and_exports_a_working_model(
 
 
 def test_the_better_codec_is_told_from_the_worse(tmp_path):
-    networks = export_networks(build_networks())  # untrained
+    networks = export_networks(build_networks("standard"))  # untrained
     worse = models.write(shutil.copytree(models.SHIPPED, tmp_path / "worse"), networks)
     conditions = comparison.Conditions([IMAGE], None, (10,))
     assert conditions.codec_is_better(models.load(), worse)
@@ -108,9 +113,7 @@ def test_the_better_codec_is_told_from_the_worse(tmp_path):
 def test_a_run_fits_its_own_tables(photos, tmp_path, option):
     assert main(["train", str(photos), "-o", str(tmp_path), "--minutes", "0.01", option]) == 0
     assert (tmp_path / "tables.safetensors").read_bytes() != models.load().read("tables.safetensors")
-    assert (
-        checkpoint.restore(tmp_path / checkpoint.FILE_NAME, build_networks()).curve[-1]["hybrid_psnr_db"] > 25
-    )
+    assert checkpoint.progress_of(tmp_path / checkpoint.FILE_NAME).curve[-1]["hybrid_psnr_db"] > 25
     assert json.loads((tmp_path / "recipe.json").read_text())["folder"] == str(photos)
 
 

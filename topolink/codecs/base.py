@@ -13,7 +13,22 @@ from topolink.settings import PICTURE
 if TYPE_CHECKING:
     from topolink.models import Model
 
+TOKEN = 16  # pixels a side of the squares in which a codec tells where its symbols and its errors lie
 _BLIND_STEP = 8  # an encoder without a forecast sends one part in so many of what the cap leaves
+
+
+@dataclass(frozen=True)
+class Foresight:
+    """What the transmitter expects to arrive."""
+
+    image: np.ndarray  # (H, W, 3) uint8, without the channel's noise
+    noise: np.ndarray  # (rows, columns): that noise's RMS in each token, in levels of 255
+    weighted_mse: float = 0.0  # as the reconstruction will give it
+
+
+type Shortfall = Callable[
+    [Foresight], np.ndarray
+]  # (rows, columns) dB by which each token's errors should fall
 
 
 @dataclass(frozen=True)
@@ -23,6 +38,7 @@ class Goal:
     symbols: int
     psnr_db: float | None = None
     feedback: bool = True  # whether bits that fail can be mended
+    shortfall: Shortfall | None = None  # if features are to be kept
 
 
 @dataclass(frozen=True)
@@ -33,6 +49,7 @@ class EncodingPlan:
     surprise_db: float = 0.0  # how much better the picture will be than the receiver's own forecast
     exact_psnr_db: float | None = None  # if the bits alone decide the picture
     copies: int = 1  # of a fixed code: how many the decoder can use
+    foresight: Foresight | None = None  # if the goal has a shortfall
 
 
 @dataclass(frozen=True)
@@ -45,6 +62,7 @@ class Reconstruction:
     correction_mse: float = 0.0  # the size of the decoder network's change
     spent: np.ndarray | None = None  # (rows, columns) analog symbols per 16x16 token
     features: np.ndarray | None = None  # (tiles, n) TDA features, if the analog symbols carry them
+    weighted_mse: float = 0.0  # `modelled_mse`, with more weight where the transmitter put more symbols
 
 
 class Encoder:
@@ -82,6 +100,16 @@ class Encoder:
         """How many further analog symbols, up to `most`, raise the forecast to `psnr_db`; 0 if none can."""
         return -(-most // _BLIND_STEP)
 
+    def mend(self, tiles: Sequence[int], excess_noise_db: float) -> None:
+        """Owe symbols to the tiles that a NAK names, and against noise above the foreseen.
+
+        The decoder's `mend` is told the same tiles. Only a codec that `keeps_features` needs either.
+        """
+
+    def symbols_owed(self, link_estimate: LinkEstimate, most: int) -> int:
+        """How many further analog symbols, up to `most`, the features need."""
+        return 0
+
 
 class Decoder(Protocol):
     """The receiver's half of a codec, for one transfer."""
@@ -98,6 +126,7 @@ class Codec:
     needs_bits = True  # False if the decoder works without any
     exact = False  # the bits alone decide the picture, so the transmitter knows its PSNR
     models_error = False  # its reconstructions give `modelled_mse`
+    keeps_features = False  # it follows a goal's `shortfall`, and mends the tiles that a NAK names
     carries_topology = False  # its reconstructions give `features`
 
     @property
@@ -117,6 +146,10 @@ class Codec:
     def decoder(self, bits: bytes, /, *shape: Any) -> Decoder:
         """`shape` is a picture's height and width, or a complex's counts of simplices."""
         raise NotImplementedError
+
+    def preview(self, segment: Segment, /, *shape: Any) -> Any:
+        """What a transfer without feedback still gives when its bits fail; None if it is lost."""
+        return None
 
     def least_symbols(self, payload: Any, link_estimate: LinkEstimate, feedback: bool) -> int:
         """The data symbols that a source without a PSNR gets if the user gives no ratio."""

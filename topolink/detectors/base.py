@@ -39,6 +39,7 @@ class Detector:
     """Subclass this. `side_info` runs at the transmitter, and the other two at the receiver."""
 
     needs_original = False  # so it cannot run in a service
+    keeps_features = False  # `keep_features` is on unless the user says otherwise
 
     @classmethod
     def suits(cls, codec: Codec) -> bool:

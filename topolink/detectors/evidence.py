@@ -18,7 +18,7 @@ from . import sketch, topology
 from .base import Arrival
 
 TDA_FEATURES = 28
-# The inputs that each part gives a decision network. Names that end in _db are PSNRs less the target.
+# The inputs that each part gives a detector. Names that end in _db are PSNRs less the target.
 INPUTS = {
     "buffer": ("modelled_db", "target", "pixels"),
     "offset": (
@@ -32,7 +32,7 @@ INPUTS = {
         "snr",
         "segments",
     ),
-    "tda": ("tda_distance", *(f"tda_{index}" for index in range(TDA_FEATURES))),
+    "tda": ("tda_distance",),
     "sketch": ("sketch_db", "linear_sketch_db", "sketch_error"),
 }
 _SKETCH_SHARE = 0.012  # of the transfer's capacity
@@ -102,7 +102,7 @@ class Evidence:
             gaps = abs(
                 sketch.differences(data[self._tda_start : self._sketch_start], self._topology(seen.image))
             )
-            inputs |= dict(zip(INPUTS["tda"], [2 * gaps.mean() - 2, *(gaps / 4)], strict=True))
+            inputs["tda_distance"] = 2 * gaps.mean() - 2
         if "sketch" in self._parts:
             count, wrapped = self._sums(data), data[self._sketch_start + 1 :]
             for name, picture in (

@@ -71,12 +71,16 @@ class DecisionNetwork(Learned):
         return Estimate(*(self._target_db + each for each in (over_db, low_db, over_db + reach_db)))
 
 
-class Network(DecisionNetwork):
-    stored_as, parts = "network", ("offset", "buffer", "sketch", "tda")
-
-
 class NoTda(DecisionNetwork):
+    """The PSNR alone."""
+
     stored_as, parts = "no-tda", ("offset", "buffer", "sketch")
+
+
+class Network(NoTda):
+    """The same, with the promise to keep features."""
+
+    keeps_features = True
 
 
 class Sketch(DecisionNetwork):
@@ -134,4 +138,4 @@ class Tda(Threshold):
         return -evidence["tda_distance"]
 
 
-NETWORKS, THRESHOLDS = (Network, NoTda, Sketch), (Tda, Snr)
+NETWORKS, THRESHOLDS = (NoTda, Sketch), (Tda, Snr)

@@ -1,8 +1,11 @@
 """Link adaptation: fitting a source to the channel, to the budget and to the target."""
 
+from itertools import product
 from typing import TYPE_CHECKING
 
-from topolink.codecs.base import Goal
+import numpy as np
+
+from topolink.codecs.base import Foresight, Goal
 from topolink.messages import Setup, TooSmallBudget
 from topolink.radio.link_estimate import LinkEstimate
 from topolink.radio.phy import PhyTransmitter
@@ -18,9 +21,10 @@ _BLIND_MARGIN_DB, _BLIND_FADING_MARGIN_DB = 8.0, 13.0  # for bits that cannot be
 _LAST_RESERVE_DB = 1.0  # above the target, for a burst that cannot be topped up
 _TOP_UP_RESERVE_DB = 0.04  # it doubles with each further NAK
 _TOP_UP_SLOPE, _FADING_TOP_UP_SLOPE = 1.2, 1.45  # dB of forecast for a dB of gap: late symbols gain less
+_FEATURE_RESERVE = 2.5  # times that of the PSNR, since the worst tile varies more than the mean
 _MOST_GAP_DB = 10  # that one top-up tries to close
 _LEAST_TOP_UP, _LEAST_TOP_UP_SHARE = 4, 200  # symbols, and one part in so many of those sent
-_PROTECTED_SHARE = 0.6  # of the budget, that bits with a margin may take from analog symbols
+_PROTECTED_SHARE = 0.9  # of the budget, that bits with a margin may take from analog symbols
 _SIDE_INFO_BYTES = 26  # kept free for a detector
 _ADVICE_SLACK = 1.02  # so that a ratio in a refusal is enough after rounding
 
@@ -33,6 +37,7 @@ class LinkAdapter:
         self.phy, self.encoder = PhyTransmitter(self.profile), components.codec.encoder(source.payload)
         self.used = self.rounds_done = 0
         self._source, self._detector, self._exact = source, components.detector, components.codec.exact
+        self._features = components.features
         self._target_db = self.settings.target_psnr
         self._rounding_loss_db = source.rounding_loss_db(self._target_db) if self._target_db else 0.0
 
@@ -63,18 +68,28 @@ class LinkAdapter:
         """
         symbols, self._reserve_db = (self.budget - self.used) // copies, reserve_db
         room, preamble = Layout.suited(self.profile, symbols).room(symbols), self._source.preamble
-        margin_db = self._margin_db(margin_db, snr_db, symbols)
-        for tried_db in dict.fromkeys((margin_db, margin_db / 2, 0)):
-            estimate = self.profile.estimate(snr_db, tried_db)
+        margin_db = self._margin_db(margin_db)
+        one_shot = self.settings.rounds == 1
+        for tried_db, sure in dict.fromkeys(
+            [*product((margin_db, margin_db / 2, 0), [one_shot]), (0, False)]
+        ):
+            estimate = self.profile.estimate(snr_db, tried_db, sure)
             reserved = estimate.symbols_for(_SIDE_INFO_BYTES * self.judged) + estimate.symbols_for(
                 len(preamble)
             )
-            goal = Goal(max(1, room - reserved), self._aim_db(), self.settings.rounds > 1)
+            goal = Goal(
+                max(1, room - reserved),
+                self._aim_db(),
+                not one_shot,
+                self._features and self._shortfall_db,
+            )
             self.encoding = plan = self.encoder.plan(estimate, goal)
             capacity = len(plan.bits) + estimate.bytes_in(plan.analog) if self.judged else 0
             side_info = (
                 self._detector.side_info(self._source.payload, plan, capacity) if self._detector else b""
             )
+            if self._features and plan.foresight:
+                side_info += self._features.side_info(self._source.payload, plan.foresight, capacity)
             message = preamble + side_info + plan.bits
             self.digital = estimate.symbols_for(len(message))
             if self.digital <= room * (_PROTECTED_SHARE if tried_db and plan.analog else 1):
@@ -89,11 +104,7 @@ class LinkAdapter:
         aim_db = self._aim_db()
         if room <= 0 or not self.encoding.analog:
             return 0
-        return (
-            room
-            if aim_db is None
-            else max(self.encoder.symbols_for(aim_db, estimate, room), not self.digital)
-        )
+        return room if aim_db is None else max(self._symbols_for(aim_db, estimate, room), not self.digital)
 
     def top_up(self, low_db: float, estimate: LinkEstimate, room: int, segments: int) -> int:
         """The analog symbols that close the gap from `low_db` to the target, after so many segments."""
@@ -101,12 +112,21 @@ class LinkAdapter:
         last = self.rounds_left == 1
         reserve_db = _LAST_RESERVE_DB if last else _TOP_UP_RESERVE_DB * 2 ** max(0, segments - 1)
         slope = _FADING_TOP_UP_SLOPE if self.profile.fading else _TOP_UP_SLOPE
-        wanted = self.encoder.symbols_for(
-            self.encoder.forecast_db() + slope * gap_db + reserve_db, estimate, room
-        )
+        wanted = self._symbols_for(self.encoder.forecast_db() + slope * gap_db + reserve_db, estimate, room)
         return wanted and min(room, max(wanted, self.used // _LEAST_TOP_UP_SHARE, _LEAST_TOP_UP))
 
-    def _margin_db(self, mendable_db: float, snr_db: float, symbols: int) -> float:
+    def _symbols_for(self, psnr_db: float, estimate: LinkEstimate, room: int) -> int:
+        return max(
+            self.encoder.symbols_for(psnr_db, estimate, room), self.encoder.symbols_owed(estimate, room)
+        )
+
+    def _shortfall_db(self, foresight: Foresight) -> np.ndarray:
+        assert self._features
+        return self._features.shortfall_db(self._source.payload, foresight) + _FEATURE_RESERVE * max(
+            0, self._final_reserve_db()
+        )
+
+    def _margin_db(self, mendable_db: float) -> float:
         if self.settings.margin_db is not None:
             return self.settings.margin_db
         if self.settings.rounds > 1:
@@ -114,14 +134,16 @@ class LinkAdapter:
         if self.profile.fading and self.profile.slot > 1:
             return _BLIND_FADING_MARGIN_DB
         # A margin on bits that fill the budget costs its whole size, so a baseline gets only what it needs.
-        return self.profile.estimate(snr_db).one_shot_margin_db(symbols) if self._exact else _BLIND_MARGIN_DB
+        return 0 if self._exact else _BLIND_MARGIN_DB
 
     def _aim_db(self) -> float | None:
         if self._target_db is None:
             return None
+        return self._target_db + (self._rounding_loss_db + self._final_reserve_db())
+
+    def _final_reserve_db(self) -> float:
         final = self.rounds_left == 1 or self.settings.rounds == 2
-        reserve_db = 0.0 if self._exact else _LAST_RESERVE_DB if final else self._reserve_db
-        return self._target_db + (self._rounding_loss_db + reserve_db)
+        return 0.0 if self._exact else _LAST_RESERVE_DB if final else self._reserve_db
 
     def _refusal(self, snr_db: float, copies: int) -> str:
         info = self._source.info

@@ -1,10 +1,11 @@
 """The receiver: gathers bursts, decodes, and answers with ACK or NAK. It trusts nothing in a burst."""
 
-from dataclasses import astuple
-from typing import TYPE_CHECKING, Any
+from dataclasses import asdict, astuple
+from typing import TYPE_CHECKING, Any, cast
 
 from topolink.codecs.base import Decoder
 from topolink.detectors.base import Arrival, Detector
+from topolink.detectors.features import Findings
 from topolink.messages import Burst, Estimate, Feedback, Frame, Setup
 from topolink.radio.equaliser import Equalised
 from topolink.radio.framing import check_burst
@@ -19,10 +20,11 @@ class Receiver:
         components.check(setup.source)
         self._setup, self._sink, self._combines = setup, setup.source.sink(), components.policy.combines
         self._codec, self._detector = components.codec, components.detector
+        self._features = components.features
         self._phy = PhyReceiver(setup.profile, unit_power=self._codec.ratio is not None)
         self._frames: list[Frame] = []
         self._used = 0
-        self._best: tuple[float, Any] | None = None  # of the attempts that were not combined
+        self._best: tuple[tuple[bool, float], Any] | None = None  # of the attempts that were not combined
         self.latest: Equalised | None = None
         self._decoded: Any = None
         self._forget()
@@ -45,11 +47,17 @@ class Receiver:
             return Feedback(frame.complete, phy.snr_db, bits_decoded=True)
         target_db = self._setup.settings.target_psnr or 0
         estimate = self._judge(self._detector, target_db)
-        return Feedback(estimate.low_db >= target_db, phy.snr_db, True, estimate=estimate)
+        found = self._features.judge(self._probes, self._decode()) if self._features else Findings()
+        if found.failing_tiles:
+            cast(Any, self._decoder).mend(found.failing_tiles)
+        ack = estimate.low_db >= target_db and found == Findings()
+        if not self._combines and (not self._best or (ack, estimate.low_db) > self._best[0]):
+            self._best = (ack, estimate.low_db), self._decode()
+        return Feedback(ack, phy.snr_db, True, estimate=estimate, **asdict(found))
 
     def decoded(self) -> Any:
         """The best that the codec has made of the bursts so far; None while it has nothing to go by."""
-        return self._best[1] if self._best else self._decode()
+        return self._best[1] if self._best else self._decode() or self._preview()
 
     def deliver(self) -> Any:
         """The picture or the recovery; None if it is lost."""
@@ -64,7 +72,9 @@ class Receiver:
     def _read(self, message: bytes) -> None:
         rest = self._sink.read_preamble(message)
         size = self._detector.side_info_size(rest) if self._detector else 0
-        self._side_info = rest[:size]
+        self._side_info, rest = rest[:size], rest[size:]
+        size = self._features.side_info_size(rest) if self._features else 0
+        self._probes = rest[:size]
         self._decoder = self._codec.decoder(rest[size:], *self._setup.source.shape)
 
     def _decode(self) -> Any:
@@ -76,15 +86,18 @@ class Receiver:
             self._decoded = self._sink.refine(self._decoder.decode(self._phy.segments()))
         return self._decoded
 
+    def _preview(self) -> Any:
+        if self._setup.settings.rounds > 1 or not self._phy.segment_lengths:
+            return None
+        coarse = self._codec.preview(self._phy.segments()[0], *self._setup.source.shape)
+        return coarse and self._sink.refine(coarse)
+
     def _judge(self, detector: Detector, target_db: float) -> Estimate:
         phy, seen, lengths = self._phy, self._decode(), self._phy.segment_lengths
         if seen is None:
             raise ValueError("bad burst: it asks for a verdict before any analog symbol")
         arrival = Arrival(seen, phy.snr_db, phy.data_symbols, sum(lengths), len(lengths), phy.channel_fits)
         loss_db = self._sink.rounding_loss_db(target_db)
-        estimate = Estimate(
+        return Estimate(
             *(each - loss_db for each in astuple(detector.judge(self._side_info or b"", arrival)))
         )
-        if not self._combines and (not self._best or estimate.low_db > self._best[0]):
-            self._best = estimate.low_db, seen
-        return estimate

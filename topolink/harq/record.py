@@ -14,6 +14,7 @@ def record(frame: Frame, channel_uses: int, feedback: Feedback, target_psnr: flo
         analog=frame.analog,
         measured_snr_db=feedback.snr_db,
         estimate=feedback.estimate,
+        failing_tiles=feedback.failing_tiles,
     )
 
 
@@ -25,7 +26,11 @@ def _reason(frame: Frame, feedback: Feedback, target_psnr: float | None) -> str:
     if feedback.estimate is None:
         arrived = "a copy" if frame.analog else "the bits"
         return "all that was planned has arrived" if feedback.ack else f"{arrived} arrived; more follows"
-    if feedback.ack:
-        bound = "at least" if feedback.estimate.low_db < feedback.estimate.psnr_db else "judged"
-        return f"{bound} {feedback.estimate.low_db:.2f} dB, which meets {target_psnr:.4g}"
-    return f"may be {feedback.estimate.low_db:.2f} dB, short of {target_psnr:.4g}"
+    estimate, count = feedback.estimate, len(feedback.failing_tiles)
+    bound = "at least" if estimate.low_db < estimate.psnr_db else "judged"
+    reason = f"{bound} {estimate.low_db:.2f} dB, which meets {target_psnr:.4g}"
+    if estimate.low_db < (target_psnr or 0):
+        reason = f"may be {estimate.low_db:.2f} dB, short of {target_psnr:.4g}"
+    if count:
+        return f"{reason}; features are lost in {count:,} {'tiles' if count > 1 else 'tile'}"
+    return f"{reason}; too noisy to vouch for its features" if feedback.excess_noise_db else reason

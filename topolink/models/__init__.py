@@ -16,7 +16,7 @@ from topolink.files import make_folder, write_whole
 
 from .runtime import Graph
 
-FORMAT = 2
+FORMAT = 3
 MANIFEST = "manifest.json"
 SHIPPED = Path(__file__).parent / "default"
 _KINDS = {"paper": "codec.json", "complex": "repair.onnx"}  # and the file that marks each

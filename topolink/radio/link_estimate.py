@@ -1,8 +1,9 @@
 """What the transmitter expects of the channel, and what bits and analog symbols are then worth."""
 
 import math
+from bisect import bisect_right
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -20,6 +21,7 @@ class LinkEstimate:
     fading: bool = False
     margin_db: float = 0.0  # bits are protected for an SNR this much lower
     slot: int = 1  # symbols that fade together
+    one_shot: bool = False  # bits must then fail less than once in a hundred transfers, not once in ten
 
     @cached_property
     def order(self) -> int:
@@ -27,10 +29,14 @@ class LinkEstimate:
         return modem.choose_order(self.snr_db - self.margin_db, fading=self.fading)
 
     def symbols_for(self, n_bytes: int) -> int:
-        return modem.symbols_needed(n_bytes, self.order, self.snr_db - self.margin_db, fading=self.fading)
+        needed = partial(modem.symbols_needed, n_bytes, self.order, fading=self.fading)
+        usual = needed(self.snr_db - self.margin_db)
+        return needed(self._sure_db(usual)) if self.one_shot else usual
 
     def bytes_in(self, symbols: int) -> int:
-        return modem.bytes_carried(symbols, self.order, self.snr_db - self.margin_db, fading=self.fading)
+        """The longest message that so many symbols carry."""
+        lengths = range(1, symbols * self.order // 8 + 1)
+        return bisect_right(lengths, symbols, key=self.symbols_for)
 
     @cached_property
     def analog_snr(self) -> float:
@@ -44,9 +50,13 @@ class LinkEstimate:
         """`analog_snr` as the whole number that both ends schedule by."""
         return round(10 * math.log10(self.analog_snr))
 
-    def one_shot_margin_db(self, symbols: int) -> float:
-        """The margin at which bits that fill `symbols` fail less than once in a hundred transfers."""
-        return _LONG_CODE_MARGIN_DB + _SHORT_CODE_MARGIN_DB / math.sqrt(symbols + 1)
+    def _sure_db(self, symbols: int) -> float:
+        return (
+            self.snr_db
+            - self.margin_db
+            - _LONG_CODE_MARGIN_DB
+            - _SHORT_CODE_MARGIN_DB / math.sqrt(symbols + 1)
+        )
 
     def spare(self, symbols: int) -> int:
         """How many of `symbols` to hold back for parity, when bits would otherwise fill them all."""

@@ -28,8 +28,10 @@ class ChannelProfile:
     def estimates_fades(self) -> bool:
         return self.fading and not self.perfect_csi
 
-    def estimate(self, snr_db: float | None = None, margin_db: float = 0.0) -> LinkEstimate:
+    def estimate(
+        self, snr_db: float | None = None, margin_db: float = 0.0, one_shot: bool = False
+    ) -> LinkEstimate:
         """At an SNR that was measured, or else at the one expected."""
         return LinkEstimate(
-            self.expected_snr_db if snr_db is None else snr_db, self.fading, margin_db, self.slot
+            self.expected_snr_db if snr_db is None else snr_db, self.fading, margin_db, self.slot, one_shot
         )

@@ -19,7 +19,7 @@ _SAMPLE = np.dtype("<c8")
 
 def pack[T](kind: type[T], record: Any) -> T:
     """A dataclass as the protobuf message with the same fields."""
-    return kind(**asdict(record))
+    return kind(**asdict(record, dict_factory=_as_written))
 
 
 def given(message: Any) -> dict[str, Any]:
@@ -28,7 +28,7 @@ def given(message: Any) -> dict[str, Any]:
 
 
 def write_setup(setup: Setup) -> link_pb2.Setup:
-    fields = asdict(setup)
+    fields = asdict(setup, dict_factory=_as_written)
     return link_pb2.Setup(**fields.pop("source"), **fields)
 
 
@@ -39,11 +39,11 @@ def read_setup(message: link_pb2.Setup) -> Setup:
 
 
 def read_feedback(message: link_pb2.Feedback) -> Feedback:
-    return _unpack(Feedback, message, estimate=_estimate(message))
+    return _unpack(Feedback, message, **_verdict(message))
 
 
 def read_round(message: Any) -> Round:
-    return _unpack(Round, message, estimate=_estimate(message))
+    return _unpack(Round, message, **_verdict(message))
 
 
 def pieces(data: bytes) -> Iterator[bytes]:
@@ -85,8 +85,14 @@ def read_bursts(
         )
 
 
-def _estimate(message: Any) -> Estimate | None:
-    return _unpack(Estimate, message.estimate) if message.HasField("estimate") else None
+def _as_written(items: list[tuple[str, Any]]) -> dict[str, Any]:
+    """`keep_features` is a number or a word, so it travels as text."""
+    return {name: str(value) if value and name == "keep_features" else value for name, value in items}
+
+
+def _verdict(message: Any) -> dict[str, Any]:
+    estimate = _unpack(Estimate, message.estimate) if message.HasField("estimate") else None
+    return {"estimate": estimate, "failing_tiles": tuple(message.failing_tiles)}
 
 
 def _unpack(kind: Any, message: Any, **nested: Any) -> Any:

@@ -100,7 +100,7 @@ def detectors(grid: Grid) -> Iterator[Arm]:
     )
     policies = parts.POLICIES.built_in
     for codec, folder, built in grid.systems("default"):
-        own = detectors_for(built.codec)
+        own = list(detectors_for(built.codec))
         pairs = list(product(grid["detector"] or own[:1], grid["harq"] or policies[:1]))
         if not grid["detector"] and not grid["harq"]:
             pairs = [*product(own, policies[:1]), *product(own[:1], () if built.codec.ratio else policies)]

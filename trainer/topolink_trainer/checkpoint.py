@@ -35,24 +35,35 @@ def store(
 
 
 def restore(path: Path, network: nn.Module, optimisers: Sequence[torch.optim.Optimizer] = ()) -> Progress:
+    network.load_state_dict(weights_of(path))
+    for index, optimiser in enumerate(optimisers):
+        state: dict[int, dict[str, torch.Tensor]] = {}
+        for key, value in _read(path, f"optimiser/{index}/")[1].items():
+            parameter, name = key.split("/")
+            state.setdefault(int(parameter), {})[name] = value
+        optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
+    return progress_of(path)
+
+
+def weights_of(path: Path) -> dict[str, torch.Tensor]:
+    return _read(path, "network/")[1]
+
+
+def progress_of(path: Path) -> Progress:
+    return Progress(**json.loads(_read(path, "progress/")[0]["progress"]))
+
+
+def _read(path: Path, prefix: str) -> tuple[dict[str, str], dict[str, torch.Tensor]]:
+    """The metadata, and the tensors whose names have the prefix."""
     try:
         with safe_open(path, "pt") as file:
-            metadata, tensors = file.metadata() or {}, {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            names = [name for name in file.keys() if name.startswith(prefix)]  # noqa: SIM118
+            metadata, tensors = (
+                file.metadata() or {},
+                {name.removeprefix(prefix): file.get_tensor(name) for name in names},
+            )
     except SafetensorError as error:
         raise ValueError(f"{path} is not a whole checkpoint: {error}") from None
     if metadata.get("format") != str(FORMAT):
         raise ValueError(f"{path} has format {metadata.get('format')}; this release reads format {FORMAT}")
-
-    def under(prefix: str) -> dict[str, torch.Tensor]:
-        return {
-            name.removeprefix(prefix): value for name, value in tensors.items() if name.startswith(prefix)
-        }
-
-    network.load_state_dict(under("network/"))
-    for index, optimiser in enumerate(optimisers):
-        state: dict[int, dict[str, torch.Tensor]] = {}
-        for key, value in under(f"optimiser/{index}/").items():
-            parameter, name = key.split("/")
-            state.setdefault(int(parameter), {})[name] = value
-        optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
-    return Progress(**json.loads(metadata["progress"]))
+    return metadata, tensors

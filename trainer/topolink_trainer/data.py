@@ -80,9 +80,13 @@ class Pictures:
     def batch(self, rng: np.random.Generator, count: int, side: int) -> np.ndarray:
         """(n, s, s, 3): `count` crops of `side` pixels or, now and then, as many pixels of thumbnails."""
         if len(self.tiles) and rng.random() < 0.1:
-            chosen = self.tiles[rng.integers(len(self.tiles), size=max(1, count * side**2 // TILE**2))]
-            return np.stack([augment(rng, tile) for tile in chosen])
+            return self.thumbnails(rng, max(1, count * side**2 // TILE**2))
         return np.stack([self.picture(rng, side, side) for _ in range(count)])
+
+    def thumbnails(self, rng: np.random.Generator, count: int) -> np.ndarray:
+        return np.stack(
+            [augment(rng, tile) for tile in self.tiles[rng.integers(len(self.tiles), size=count)]]
+        )
 
     def picture(self, rng: np.random.Generator, height: int, width: int, drawn: float = 0.05) -> np.ndarray:
         """A crop or, with the chance `drawn`, generated text or graphics."""

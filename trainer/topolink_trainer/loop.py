@@ -55,12 +55,14 @@ def fit(
     path: Path,
     *,
     minutes: float,
+    leg_minutes: float = math.inf,
     learning_rate: float = 2e-3,
     seed: int = 0,
     optimiser: str = "muon",
 ) -> checkpoint.Progress:
     """Train until the checkpoint at `path` holds `minutes` of work. `loss_of` is told the share done.
 
+    It stops early, to be resumed, once this call has done `leg_minutes` of it.
     Muon's learning rate warms up and then falls to 0; that of "adam" is constant.
     """
     device, is_muon = next(network.parameters()).device, optimiser == "muon"
@@ -69,10 +71,11 @@ def fit(
     )
     progress = checkpoint.restore(path, network, optimisers) if path.exists() else checkpoint.Progress()
     total_s, saved_s = 60 * minutes, progress.seconds
+    end_s = min(total_s, progress.seconds + 60 * leg_minutes)
     interval_s = max(total_s / _VALIDATIONS, min(total_s, _SAVE_EVERY_S))
     with distributed.sharing(network, loss_of) as shared_loss_of, _bar() as bar:
         task = bar.add_task("training", total=total_s, completed=int(progress.seconds))
-        while progress.seconds < total_s:
+        while progress.seconds < end_s:
             started, done = time.monotonic(), progress.seconds / total_s
             network.zero_grad()
             shared_loss_of(np.random.default_rng([seed, progress.step, distributed.rank()]), done).backward()
@@ -87,7 +90,7 @@ def fit(
                 continue
 
             bar.update(task, completed=progress.seconds, description=f"step {progress.step:,}")
-            finished = progress.seconds >= total_s
+            finished = progress.seconds >= end_s
             if finished or progress.seconds // interval_s > done * total_s // interval_s:
                 with torch.no_grad():
                     scores = {"minutes": progress.seconds / 60, "step": progress.step} | validate()

@@ -41,15 +41,21 @@ def export(
     return graph
 
 
+def weights_in(graph: bytes) -> dict[str, Tensor]:
+    """The weights in a graph that `export` made."""
+    return {
+        tensor.name.removesuffix(_HALF): torch.tensor(numpy_helper.to_array(tensor))
+        for tensor in onnx.load_from_string(graph).graph.initializer
+        if tensor.name.endswith(_HALF)
+    }
+
+
 def load_weights(network: nn.Module, graph: bytes) -> None:
-    """Set a network's weights to those in a graph that `export` made of it."""
-    stored = {tensor.name: tensor for tensor in onnx.load_from_string(graph).graph.initializer}
+    stored = weights_in(graph)
     names = [name for name, _ in network.named_parameters()]
-    if missing := [name for name in names if name + _HALF not in stored]:
+    if missing := [name for name in names if name not in stored]:
         raise ValueError(f"the model is of another design: it has no weights named {missing[0]}")
-    network.load_state_dict(
-        {name: torch.tensor(numpy_helper.to_array(stored[name + _HALF])) for name in names}
-    )
+    network.load_state_dict({name: stored[name] for name in names})
 
 
 def _halve(model: onnx.ModelProto, parameters: Mapping[str, Tensor]) -> onnx.ModelProto:

@@ -10,9 +10,9 @@ import numpy as np
 import rich
 import torch
 from safetensors.numpy import load_file, save
+from torch import nn
 
 from topolink import models
-from topolink.codecs.default.plan import Planner
 from topolink.files import make_folder, write_whole
 from topolink.radio.channel.chain import ChannelModel
 from topolink.settings import DEFAULT_SNR_DB, split_options
@@ -25,7 +25,7 @@ from .codec.train import train_networks
 from .comparison import Conditions
 from .data import Pictures, hold_out, load_all, load_thumbnails
 from .decision.refit import refit
-from .networks.refiner import build_networks
+from .networks.presets import build_networks, inherit, networks_from
 
 _RECIPE, _TABLES = "recipe.json", "tables.safetensors"
 _TABLE_BATCHES = 900  # at most, and 15 for each minute of training
@@ -41,6 +41,7 @@ class Recipe:
     seed: int
     channel: str | None = None
     snr_db: float | None = None
+    predictor_only: bool = False
     began_from: str | None = ""  # a model folder; empty for the shipped one, and None for nothing
 
     def __post_init__(self) -> None:
@@ -61,8 +62,21 @@ class Recipe:
         return Pictures(photos, tiles), held_out
 
 
-def train_run(run: Path, recipe: Recipe, start: Path | None, scratch: bool, new_tables: bool) -> None:
-    """Resume the run if it has a checkpoint; else begin it from the model in `start`, or from scratch."""
+def train_run(
+    run: Path,
+    recipe: Recipe,
+    start: Path | None,
+    scratch: bool,
+    new_tables: bool,
+    preset: str | None = None,
+    leg_minutes: float | None = None,
+) -> bool:
+    """Resume the run if it has a checkpoint; else begin it from the model in `start`, or from scratch.
+
+    Returns:
+        Whether the run is finished, and not only a leg of it.
+    """
+    loop.check_positive(leg_minutes=(leg_minutes := recipe.minutes if leg_minutes is None else leg_minutes))
     if start and scratch:
         raise ValueError("give --from or --scratch, not both")
     if recipe.channel and ChannelModel.of(recipe.channel).adds_noise and recipe.snr_db is None:
@@ -80,26 +94,31 @@ def train_run(run: Path, recipe: Recipe, start: Path | None, scratch: bool, new_
     }
     write_whole(run / _RECIPE, json.dumps(stored, indent=2).encode())
     torch.manual_seed(recipe.seed)
-    networks = build_networks()
     if (run / checkpoint.FILE_NAME).exists():
         rich.print("Resuming from the run's checkpoint; for a new run, choose another --out.")
+        networks = networks_from(checkpoint.weights_of(run / checkpoint.FILE_NAME))
     else:
-        if not scratch:
-            networks = import_networks(models.load(start))
+        networks = nn.ModuleDict() if scratch else import_networks(models.load(start))
         tables = _new_tables(pictures, recipe) if scratch or new_tables else models.load(start).read(_TABLES)
+        if preset or scratch:
+            earlier, networks = networks, build_networks(preset or "standard")
+            inherit(networks, earlier)
         write_whole(run / _TABLES, tables)
-    train_networks(
+    progress = train_networks(
         networks,
-        Planner(load_file(run / _TABLES)),
+        load_file(run / _TABLES),
         pictures,
         held_out,
         run / checkpoint.FILE_NAME,
         minutes=recipe.minutes,
+        leg_minutes=leg_minutes,
         learning_rate=recipe.learning_rate,
         seed=recipe.seed,
         channel=recipe.channel,
         snr_db=recipe.snr_db,
+        predictor_only=recipe.predictor_only,
     )
+    return progress.seconds >= 60 * recipe.minutes
 
 
 def _new_tables(pictures: Pictures, recipe: Recipe) -> bytes:
@@ -117,8 +136,7 @@ def export_run(run: Path, out: Path, transfers: int) -> models.Model:
         raise ValueError(f"{run} is not a run of the default codec: use topolink paper export")
     recipe = Recipe(**stored | {name: Path(stored[name]) for name in ("folder", "val") if stored[name]})
     pictures, held_out = recipe.load_pictures()
-    networks = build_networks()
-    checkpoint.restore(run / checkpoint.FILE_NAME, networks)
+    networks = networks_from(checkpoint.weights_of(run / checkpoint.FILE_NAME))
     old = models.load(recipe.began_from or None)
     conditions, fresh = (
         Conditions.of(Pictures(held_out), recipe.channel, recipe.snr_db),
@@ -131,7 +149,7 @@ def export_run(run: Path, out: Path, transfers: int) -> models.Model:
         if not fresh and not conditions.codec_is_better(model, old):
             model = models.write(model.folder, _files(old))
         model = refit(model, pictures, Pictures(held_out), transfers, recipe.seed)
-        codec = {name: model.read(name) for name in trained}
+        codec = {name: model.read(name) for name in trained if name in model.file_names}
         unfitted = models.write(Path(scratch, "old"), _files(old) | codec)
         if not fresh and not conditions.detectors_are_better(model, unfitted):
             model = unfitted

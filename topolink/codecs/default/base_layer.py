@@ -3,23 +3,23 @@
 A coefficient's rank says how far its level lies above the quantiser step's; the tables go by rank.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import astuple, dataclass
 from functools import lru_cache
 
 import numpy as np
 
-from . import levels
-from .entropy import Categorical, RangeDecoder, RangeEncoder, Uniform
+from topolink.codecs.entropy import Categorical, RangeDecoder, RangeEncoder, Uniform
+
+from . import levels, trellis
 from .side_info import Histogram
 
 NO_BASE_LAYER = levels.COUNT - 1  # a step that no coefficient reaches
 BELOW_STEP = 10  # coefficients down to this many levels below the step are in the base layer
 RANKS = 48  # above the last rank the step grows with the coefficient
-LARGEST = 255  # index in the tables; what exceeds it follows in two plain words
+LARGEST = 255  # index in the tables. The last two stand for all larger ones of their parity; the rest follows
 _HAS_FINE = 0  # in place of a coarse step: all three numbers follow
 _WORD = 2**14
-_DEAD_ZONE = 0.08
 
 
 @dataclass(frozen=True)
@@ -72,24 +72,24 @@ class Members:
         return coefficients.ravel()[self.where] / levels.DEVIATION[self.step]
 
 
-def quantise(scaled: np.ndarray) -> np.ndarray:
-    return np.rint(scaled - _DEAD_ZONE * np.sign(scaled)).astype(np.int32)
-
-
 class BaseLayerCoder:
     def __init__(self, tables: Mapping[str, np.ndarray]) -> None:
-        pmf = tables["skeleton_odds"].astype(float)  # (RANKS, 2 LARGEST + 1)
-        self._models = [Categorical(row, perfect=False) for row in pmf]
-        self._centroid = tables["skeleton_centroid"]  # (RANKS,) offset of a non-zero value, in steps
-        self._residual = tables["skeleton_residual"]  # (RANKS, zero or not) level left, less the step's
-        pmf /= pmf.sum(1, keepdims=True)
-        self._bits = -(pmf * np.log2(pmf)).sum(1)
-        self._shares = np.stack([pmf[:, LARGEST], 1 - pmf[:, LARGEST]], 1)
-        self._outcomes = lru_cache(maxsize=1024)(self._outcomes_of)
+        self._successors, self._penalty = tables["trellis"], tables["index_penalty"]
+        self._spacing = float(tables["spacing"][0])  # of the lattice, in steps
+        pmf = tables["index_pmf"].astype(float)  # (RANKS, quantiser, 2 LARGEST + 1)
+        self._models = [[Categorical(row, perfect=False) for row in rows] for rows in pmf]
+        self._centroid = tables["centroid"]  # (RANKS, 3) offset of points 0, 1 and the others, in steps
+        self._residual = tables["residual_levels"]  # (RANKS, zero or not) level left, less the step's
+        pmf /= pmf.sum((1, 2), keepdims=True)
+        self._bits = -(pmf * np.log2(pmf / pmf.sum(2, keepdims=True))).sum((1, 2))
+        zero = pmf[..., LARGEST].sum(1)
+        self._shares = np.stack([zero, 1 - zero], 1)
+        self.outcomes = lru_cache(maxsize=1024)(self._outcomes_of)
+        self.bit_price = float(tables["bit_price"][0])  # bits cost so much more than the linear code says
 
     def forecast(self, histogram: Histogram, steps: Steps) -> tuple[float, Histogram]:
         """The bits that the steps would cost, and the histogram of what is left for analog symbols."""
-        inside, residual, shares, bits = self._outcomes(steps)
+        inside, residual, shares, bits = self.outcomes(steps)
         count = histogram.count[inside]
         left = np.bincount(residual, (count[:, None] * shares).ravel(), levels.COUNT)
         return float(count @ bits), Histogram(
@@ -105,33 +105,41 @@ class BaseLayerCoder:
         return inside, residual.ravel(), self._shares[rank], self._bits[rank]
 
     def restore(
-        self, members: Members, indices: np.ndarray, coefficient_levels: np.ndarray
+        self, members: Members, points: np.ndarray, coefficient_levels: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """The base layer's coefficients, and the levels of what is left of each coefficient."""
         values, left = np.zeros(coefficient_levels.shape, np.float32), coefficient_levels.copy()
-        centred = indices + np.sign(indices) * self._centroid[members.rank]
+        centred = (
+            self._spacing * points + np.sign(points) * self._centroid[members.rank, abs(points).clip(max=2)]
+        )
         values.ravel()[members.where] = centred * levels.DEVIATION[members.step]
-        residual = members.step + self._residual[members.rank, (indices != 0).astype(int)]
+        residual = members.step + self._residual[members.rank, (points != 0).astype(int)]
         left.ravel()[members.where] = residual.clip(0, levels.COUNT - 1)
         return values, left
 
-    def write(self, members: Members, indices: np.ndarray, coder: RangeEncoder) -> None:
-        for model, run in self._runs(members):
-            coder.encode(indices[run].clip(-LARGEST, LARGEST) + LARGEST, model)
-        excess = abs(indices[abs(indices) >= LARGEST]) - LARGEST
+    def write(self, members: Members, coefficients: np.ndarray, coder: RangeEncoder) -> np.ndarray:
+        """Quantise and code the members, and return their points of the lattice."""
+        indices, quantisers = trellis.search(
+            members.scale(coefficients) / self._spacing, members.rank, self._successors, self._penalty
+        )
+        large = abs(indices) >= LARGEST - 1
+        symbols = np.where(large, np.sign(indices) * (LARGEST - 1 + indices % 2), indices) + LARGEST
+        for symbol, rank, quantiser in zip(
+            symbols.tolist(), members.rank.tolist(), quantisers.tolist(), strict=True
+        ):
+            coder.encode(symbol, self._models[rank][quantiser])
+        excess = (abs(indices[large]) - (LARGEST - 1)) // 2
         coder.encode(np.concatenate(np.divmod(excess, _WORD)), Uniform(_WORD))
+        return trellis.points(indices, quantisers)
 
     def read(self, members: Members, coder: RangeDecoder) -> np.ndarray:
-        indices = np.zeros(len(members.where), np.int32)
-        for model, run in self._runs(members):
-            indices[run] = coder.decode(model, run.stop - run.start) - LARGEST
-        large = abs(indices) == LARGEST
+        successors, state, found = self._successors.tolist(), 0, []
+        for rank in members.rank.tolist():
+            index = coder.decode(self._models[rank][state & 1]) - LARGEST
+            found += index, state & 1
+            state = successors[state][index & 1]
+        indices, quantisers = np.array(found, np.int32).reshape(-1, 2).T
+        large = abs(indices) >= LARGEST - 1
         high, low = coder.decode(Uniform(_WORD), 2 * int(large.sum())).reshape(2, -1)
-        indices[large] += np.sign(indices[large]) * (high * _WORD + low)
-        return indices
-
-    def _runs(self, members: Members) -> Iterator[tuple[Categorical, slice]]:
-        edges = np.searchsorted(members.rank, np.arange(RANKS + 1)).tolist()
-        for model, start, stop in zip(self._models, edges, edges[1:], strict=False):
-            if stop > start:
-                yield model, slice(start, stop)
+        indices[large] += 2 * np.sign(indices[large]) * (high * _WORD + low)
+        return trellis.points(indices, quantisers)

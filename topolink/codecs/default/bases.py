@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from . import transform
-from .transform import TOKEN
+from .colours import Colours
+from .transform import AREA, TOKEN
 
-AREA = TOKEN * TOKEN
 MIRRORINGS = 4
 NO_BASIS = -1
 SCALES = 3 ** np.arange(-5, 5, dtype=np.float32)  # the contrasts at which a basis is tried
@@ -41,11 +41,10 @@ class Bases:
         self._leading = np.stack([leading.take(part, 1) for part in _BY_PARITY])
 
     def rotate(
-        self, tokens: Any, basis: int, mirrorings: np.ndarray, xp: Any = np, back: bool = False
-    ) -> Any:
+        self, tokens: np.ndarray, basis: int, mirrorings: np.ndarray, back: bool = False
+    ) -> np.ndarray:
         """(n, 3, AREA) tokens, each mirrored and then rotated by one basis; or the way `back`."""
-        matrix = xp.asarray(self.matrices[basis], device=tokens.device)
-        signs = xp.asarray(SIGNS[mirrorings], device=tokens.device)
+        matrix, signs = self.matrices[basis], SIGNS[mirrorings]
         if back:
             return (tokens.reshape(-1, AREA) @ matrix).reshape(tokens.shape) * signs
         return ((tokens * signs).reshape(-1, AREA) @ matrix.T).reshape(tokens.shape)
@@ -76,30 +75,18 @@ class Bases:
 
 @dataclass(frozen=True)
 class TokenBases:
-    """The basis index of each token of some images, and so their whole transform. `xp` is numpy or torch."""
+    """The basis index of each token of some images."""
 
     bases: Bases
     of_token: np.ndarray  # (n, h, w)
 
-    def __getitem__(self, tokens: Any) -> "TokenBases":
-        return replace(self, of_token=self.of_token[tokens])
-
-    def analyse(self, planes: Any, xp: Any = np) -> Any:
-        return self.apply(transform.analyse(planes, xp), xp)
-
-    def synthesise(self, coefficients: Any, xp: Any = np) -> Any:
-        held = [self.apply(coefficients * 1, xp, back=True)]
-        del coefficients  # each step frees the array before it
-        return transform.synthesise(held.pop(), xp)
-
-    def apply(self, coefficients: Any, xp: Any = np, back: bool = False) -> Any:
+    def apply(self, coefficients: np.ndarray, back: bool = False) -> np.ndarray:
         """Rotate contiguous DCT coefficients in place, or rotate them `back`."""
         tokens = coefficients.reshape(-1, 3, AREA)
         for where, mirrorings, runs in self._batches:
             batch = tokens[where]
-            tokens[where] = xp.concatenate(
-                [self.bases.rotate(batch[run], basis, mirrorings[run], xp, back) for basis, run in runs]
-            )
+            for basis, run in runs:
+                tokens[where[run]] = self.bases.rotate(batch[run], basis, mirrorings[run], back)
         return tokens.reshape(coefficients.shape)
 
     @cached_property
@@ -114,3 +101,22 @@ class TokenBases:
             edges = [*first.tolist(), len(where)]
             batches.append((where, mirrorings, list(zip(used.tolist(), map(slice, edges, edges[1:])))))  # noqa: B905
         return batches
+
+
+@dataclass(frozen=True)
+class Transform:
+    """The whole transform of some images: the lapped DCT, then each token's colour axes and its basis."""
+
+    bases: TokenBases
+    colours: Colours
+
+    def __getitem__(self, tokens: Any) -> "Transform":
+        return Transform(replace(self.bases, of_token=self.bases.of_token[tokens]), self.colours[tokens])
+
+    def analyse(self, planes: np.ndarray) -> np.ndarray:
+        return self.bases.apply(self.colours.apply(transform.analyse(planes)))
+
+    def synthesise(self, coefficients: np.ndarray) -> np.ndarray:
+        held = [self.colours.apply(self.bases.apply(coefficients.copy(), back=True), back=True)]
+        del coefficients  # each step frees the array before it
+        return transform.synthesise(held.pop())

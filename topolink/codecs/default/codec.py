@@ -3,38 +3,47 @@
 import json
 import math
 from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import replace
 from functools import partial
 from typing import Self
 
 import numpy as np
 
-from topolink.codecs.base import Codec, Encoder, EncodingPlan, Goal, Reconstruction
+from topolink.codecs.base import Codec, Encoder, EncodingPlan, Foresight, Goal, Reconstruction
 from topolink.models import Model
 from topolink.radio.link_estimate import LinkEstimate
 from topolink.radio.phy import Segment
 from topolink.sources.images import quality
 
-from . import lattice, levels, refine, transform
-from .plan import Planner
+from . import levels, preview, refine, transform
+from .bases import AREA
+from .plan import Base, Planner
+from .reconstruction import reconstruct, rounded
 from .schedule import Assignment, Schedule
 from .split import Aim
 from .tiling import Tile, by_tiles
 
 GAINS_FILE = "gains.json"
 _ROWS_AT_ONCE = 4
-_ANALOG_PILOT_BOOST = 3  # without a base layer, a wrong gain scales the whole picture
+_UNMENDED_SHARE = 0.15  # of the weighted distortion that naming a tile adds; the next burst removes the rest
+_NOISE_SLOPE, _NOISE_RESERVE_DB = 1.3, 0.1  # of a burst against excess noise, since late symbols gain less
+_PILOT_BOOST = 3  # where a wrong gain would scale the whole picture, or fail bits that nothing will mend
 
 
 class DefaultCodec(Codec):
-    """Either network may be set to None, to see what it adds."""
+    """Any network may be set to None, to see what it adds."""
 
-    model_kind, models_error, hybrid = "default", True, True
+    model_kind, models_error, keeps_features, hybrid = "default", True, True, True
 
     def __init__(self, model: Model) -> None:
         self.planner = model.once(_planner)
         self.gains_db = model.once(_gains_db)
         self.encoder_network: refine.Network | None = partial(model.run, "encoder")
         self.decoder_network: refine.Network | None = partial(model.run, "decoder")
+        self.predictor_network: refine.Network | None = (
+            partial(model.run, "predictor") if "predictor.onnx" in model.file_names else None
+        )
 
     @classmethod
     def build(cls, model: Model) -> Self:
@@ -45,6 +54,26 @@ class DefaultCodec(Codec):
 
     def decoder(self, bits: bytes, *shape: int) -> "DefaultDecoder":
         return DefaultDecoder(self, bits, *shape)
+
+    def preview(self, segment: Segment, *shape: int) -> Reconstruction | None:
+        image = preview.decode(segment, *shape)
+        return None if image is None else Reconstruction(image)
+
+    def predict(self, base: Base) -> np.ndarray | float:
+        """Add to the base layer, in place, the mean that it predicts for each residual. Returns the means."""
+        prior, network = base.prior, self.predictor_network
+        if prior is None or not network:
+            return 0.0
+        planes = base.axes.synthesise(base.base_layer)
+
+        def propose(tile: Tile) -> np.ndarray:
+            before, left = (levels.variances(tile.tokens(each)) for each in (prior, base.levels))
+            axes, value = tile.axes(base.axes), tile.tokens(base.base_layer)
+            return refine.proposal(network, axes, tile.pixels(planes), value, before, left)
+
+        means = by_tiles(propose, prior.shape) * levels.deviations(base.levels)
+        np.add(base.base_layer, means, out=base.base_layer)
+        return means
 
 
 class AnalogCodec(DefaultCodec):
@@ -59,18 +88,63 @@ class DefaultEncoder(Encoder):
         self._size = math.prod(transform.grid(*image.shape[:2])) * transform.COEFFICIENTS
 
     def plan(self, link_estimate: LinkEstimate, goal: Goal) -> EncodingPlan:
-        hybrid = self._codec.hybrid and goal.feedback
+        hybrid = self._codec.hybrid
         self._gain_db = self._codec.gains_db["hybrid" if hybrid else "analog"]
+        planner, grades = self._codec.planner, None
         distortion = None if goal.psnr_db is None else self._distortion(goal.psnr_db)
-        self._plan = plan = self._codec.planner.plan(
-            self._image[None], link_estimate, Aim(goal.symbols, distortion, hybrid)
-        )
-        self._schedule, self._started = Schedule(plan.base.levels, plan.residual), False
-        analog = max(0, goal.symbols - link_estimate.symbols_for(len(plan.bits)))
+        predicted = 10 ** (self._codec.gains_db.get("predictor", 0) * hybrid / 10)
+        aim = Aim(goal.symbols, distortion and distortion * predicted, hybrid, not goal.feedback)
+        if goal.shortfall:
+            grades, aim = planner.emphasise(self._image, link_estimate, aim, goal.shortfall)
+        self._plan = plan = planner.plan(self._image[None], link_estimate, aim, grades)
+        np.subtract(plan.residual, self._codec.predict(base := plan.base), out=plan.residual)
+        self._schedule, self._started = Schedule(base.levels, base.emphasis, plan.residual), False
+        groups, snr = self._schedule.groups, link_estimate.analog_snr
+        analog = room = max(0, goal.symbols - link_estimate.symbols_for(len(plan.bits)))
         if goal.psnr_db is not None:
-            analog = self.symbols_for(goal.psnr_db, link_estimate, analog)
-        surprise_db = self._schedule.groups.surprise_db(analog, link_estimate.analog_snr)
-        return EncodingPlan(plan.bits, analog, 1 if hybrid else _ANALOG_PILOT_BOOST, surprise_db)
+            analog = self.symbols_for(goal.psnr_db, link_estimate, room)
+        if grades is not None and aim.distortion:
+            analog = max(analog, groups.as_weighted().symbols_for(aim.distortion / predicted, snr, room))
+        self._allowed = (
+            groups.as_weighted(modelled=True).distortion(analog, snr) if goal.shortfall else math.inf
+        )
+        return EncodingPlan(
+            plan.bits,
+            analog,
+            1 if hybrid and goal.feedback else _PILOT_BOOST,
+            groups.surprise_db(analog, snr),
+            foresight=self._foresee(analog, link_estimate) if goal.shortfall else None,
+        )
+
+    def mend(self, tiles: Sequence[int], excess_noise_db: float) -> None:
+        before = self._schedule.groups.as_weighted(modelled=True).distortion(0, 1.0)
+        self._schedule.mend(tiles)
+        added = self._schedule.groups.as_weighted(modelled=True).distortion(0, 1.0) - before
+        lower_db = excess_noise_db and _NOISE_SLOPE * excess_noise_db + _NOISE_RESERVE_DB
+        self._allowed = (before + _UNMENDED_SHARE * added) / 10 ** (lower_db / 10)
+
+    def symbols_owed(self, link_estimate: LinkEstimate, most: int) -> int:
+        return self._schedule.groups.as_weighted(modelled=True).symbols_for(
+            self._allowed, link_estimate.analog_snr, most
+        )
+
+    def _foresee(self, analog: int, link_estimate: LinkEstimate) -> Foresight:
+        """Decode the first burst as it would arrive without noise."""
+        base, snr_db = self._plan.base, link_estimate.analog_snr_db
+        sent = deepcopy(self._schedule).next(analog, snr_db)
+        value, error = np.zeros_like(self._plan.residual), levels.variances(base.levels)
+        before = error.ravel()[sent.where]
+        error.ravel()[sent.where] = after = refine.remaining(
+            before, np.square(sent.amplitude) * link_estimate.analog_snr
+        )
+        value.ravel()[sent.where] = (1 - after / before) * self._plan.residual.ravel()[sent.where]
+        noise = np.bincount(sent.where // AREA, after * (1 - after / before), error.size // AREA)
+        seen = reconstruct(base, value, error, self._codec.decoder_network, self._image.shape[:2])
+        return Foresight(
+            seen.image,
+            base.axes.colours.pixel_noise(noise.reshape(*value.shape[:3], 3))[0],
+            seen.weighted_mse,
+        )
 
     def forecast_db(self) -> float:
         mse = self._schedule.groups.distortion(0, 1.0) / self._size
@@ -80,14 +154,19 @@ class DefaultEncoder(Encoder):
         return self._schedule.groups.symbols_for(self._distortion(psnr_db), link_estimate.analog_snr, most)
 
     def analog(self, count: int, snr_db: int) -> np.ndarray:
-        sent = self._schedule.next(count, snr_db)
+        head = preview.length(count) * (self._plan.base.traits.previewed and not self._started)
+        sent = self._schedule.next(count - head, snr_db)
         values = self._plan.residual.ravel()[sent.where]
         if self._codec.encoder_network and not self._started:  # later bursts mend what this one leaves
             values += self._shaping(self._codec.encoder_network, sent, snr_db)
         self._started = True
-        samples = np.zeros(2 * count, np.float32)
+        samples = np.zeros(2 * (count - head), np.float32)
         samples[: len(sent.where)] = values * sent.amplitude * math.sqrt(0.5)
-        return samples.view(np.complex64)
+        return (
+            np.r_[preview.encode(self._image, head), samples.view(np.complex64)]
+            if head
+            else samples.view(np.complex64)
+        )
 
     def _shaping(self, network: refine.Network, sent: Assignment, snr_db: int) -> np.ndarray:
         """What the network adds to each value that is sent."""
@@ -98,17 +177,17 @@ class DefaultEncoder(Encoder):
         lost.ravel()[sent.where] = after / before
 
         def propose(tile: Tile) -> np.ndarray:
-            token_bases, variance = (
-                tile.token_bases(base.token_bases),
+            axes, variance = (
+                tile.axes(base.axes),
                 levels.variances(tile.tokens(base.levels)),
             )
             pictures = refine.foresight(
-                token_bases,
+                axes,
                 tile.picture(base.base_layer) + tile.picture(residual),
                 tile.picture(residual, lost),
             )
             return refine.proposal(
-                network, token_bases, pictures, tile.tokens(residual), variance, variance * tile.tokens(lost)
+                network, axes, pictures, tile.tokens(residual), variance, variance * tile.tokens(lost)
             )
 
         return np.sqrt(after) * by_tiles(propose, residual.shape).ravel()[sent.where]
@@ -123,52 +202,18 @@ class DefaultDecoder:
     def __init__(self, codec: DefaultCodec, bits: bytes, height: int, width: int) -> None:
         self._network, self._shape = codec.decoder_network, (height, width)
         self._base = codec.planner.read(bits, height, width)
-        self._schedule = Schedule(self._base.levels)
+        codec.predict(self._base)
+        self._schedule = Schedule(self._base.levels, self._base.emphasis)
         self._assignments: list[Assignment] = []
 
     def decode(self, segments: Sequence[Segment]) -> Reconstruction:
-        linear, correction, modelled_mse = self._refined(segments)
-        correction_mse = (
-            0.0 if correction is None else float(np.vdot(correction, correction)) / correction.size
-        )
-        planes = linear if correction is None else self._base.token_bases.synthesise(correction) + linear
-        del correction
-        traits = self._base.traits
-        if traits.jpeg_steps is not None:
-            lattice.snap(planes[0], traits.jpeg_steps, modelled_mse)
+        if self._base.traits.previewed:
+            segments = [preview.removed_from(each) if each.index == 0 else each for each in segments]
+        seen = reconstruct(self._base, *self._estimate(segments), self._network, self._shape)
+        return replace(seen, spent=self._spent(segments))
 
-        def picture(of: np.ndarray) -> np.ndarray:
-            return transform.to_images(of, traits.means, *self._shape)[0]
-
-        spent = self._spent(segments)
-        return Reconstruction(
-            picture(planes), lambda: picture(linear), rounded(modelled_mse), correction_mse, spent
-        )
-
-    def _refined(self, segments: Sequence[Segment]) -> tuple[np.ndarray, np.ndarray | None, float]:
-        """The linear picture, the coefficients that the network adds, and the former's expected MSE."""
-        base, network = self._base, self._network
-        value, error = self._estimate(segments)
-        linear = base.token_bases.synthesise(base.base_layer + value)
-
-        if not network:
-            return linear, None, float(error.mean())
-
-        def propose(tile: Tile) -> np.ndarray:
-            variance = levels.variances(tile.tokens(base.levels))
-            return refine.proposal(
-                network,
-                tile.token_bases(base.token_bases),
-                tile.pixels(linear),
-                tile.tokens(value),
-                variance,
-                tile.tokens(error),
-            )
-
-        modelled_mse, proposed = float(error.mean()), by_tiles(propose, value.shape)
-        correction = np.sqrt(error, out=error)
-        correction *= proposed
-        return linear, correction, modelled_mse
+    def mend(self, tiles: Sequence[int]) -> None:
+        self._schedule.mend(tiles)
 
     def _estimate(self, segments: Sequence[Segment]) -> tuple[np.ndarray, np.ndarray]:
         """Each coefficient's value and error, from all that was heard of it."""
@@ -195,11 +240,6 @@ class DefaultDecoder:
             tokens = self._assignments[segment.index].where // transform.COEFFICIENTS
             spent += np.bincount(tokens, minlength=spent.size).reshape(spent.shape) / 2
         return spent
-
-
-def rounded(mse: float) -> float:
-    """Roughly what an error becomes once pixels are rounded to whole numbers."""
-    return mse + min(mse, quality.ROUNDING_MSE)
 
 
 def _planner(model: Model) -> Planner:

@@ -7,7 +7,8 @@ from functools import cache
 
 import numpy as np
 
-from .entropy import RangeDecoder, RangeEncoder, Uniform
+from topolink.codecs.entropy import RangeDecoder, RangeEncoder, Uniform
+
 from .transform import COLOURS, dct
 
 _BLOCK, _AREA = 8, 64

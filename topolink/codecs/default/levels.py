@@ -26,6 +26,11 @@ def variances(levels: np.ndarray) -> np.ndarray:
     return VARIANCE.astype(np.float32).take(levels)
 
 
+def deviations(levels: np.ndarray) -> np.ndarray:
+    """The float32 standard deviation of each level."""
+    return DEVIATION.astype(np.float32).take(levels)
+
+
 def linear_snr(snr_db: int) -> float:
     """A whole number of dB as a power ratio, to the nearest level."""
     return float(VARIANCE[np.clip(UNIT + (snr_db * 133 + 50) // 100, 0, COUNT - 1)])

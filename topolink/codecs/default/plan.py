@@ -1,36 +1,63 @@
 """An image's plan: its bits, and the residual that they leave to analog symbols.
 
-The bits are one range-coded message: mean colour, JPEG lattice, side information, steps, base layer.
+The bits are range-coded: traits, side information, steps, base layer.
 """
 
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
+from topolink.codecs.base import Shortfall
+from topolink.codecs.entropy import RangeDecoder, RangeEncoder, Uniform
 from topolink.radio.link_estimate import LinkEstimate
 
-from . import lattice, transform
-from .base_layer import NO_BASE_LAYER, BaseLayerCoder, Members, Steps, quantise
-from .bases import TokenBases
-from .entropy import RangeDecoder, RangeEncoder, Uniform
+from . import draft, emphasis, formats, lattice, transform
+from .base_layer import NO_BASE_LAYER, BaseLayerCoder, Members, Steps
+from .bases import Transform
+from .colours import Colours
 from .side_info import Prior, SideInfo
-from .split import Aim, best_split, most_digital
+from .split import Aim, Outcome, Split, best_split, most_digital
 
 _SURVEY_TIER, _SURVEY_FLOOR = 2, 25.0
 _TIER_BITS = (0, 4, 13, 16, 55)  # a tier pays for itself from this many bits of budget per token
 _FLOOR_SHARE, _FLOOR_SNR = 0.8, 20  # put the classes' variance floor near the error that will be left
 _SURVEY_BITS = 4  # typical bits per token of a class map
+_EMPHASIS_TIER = 3  # at least, since small things need fitting classes however little the rest costs
+_OUT_OF_REACH = 1.2  # times the distortion wanted, in the survey
+_SAMPLED_TOKENS = 100
+_IDEAL_BITS, _IDEAL_ERROR = (
+    0.6,
+    0.5,
+)  # of a coder that knew each energy, as shares of the real bits and of the water
+_FREE_SHARE = 0.18  # of that water
 _LATTICE_FROM_BYTES = 4000  # a smaller budget gains less from a lattice than its steps cost
 
 
 @dataclass(frozen=True)
 class Traits:
-    """What is known of the pixels, outside the transform."""
+    """What the message says ahead of the side information."""
 
     means: np.ndarray  # (n, 3)
     jpeg_steps: np.ndarray | None
+    grades: np.ndarray  # of emphasis, for each token
+    colours: Colours
+    previewed: bool  # the first analog symbols start with a preview
+
+    def write(self, coder: RangeEncoder) -> None:
+        coder.encode(self.means.ravel().astype(np.int32), Uniform(256))
+        lattice.write(self.jpeg_steps, coder)
+        emphasis.write(self.grades, coder)
+        self.colours.write(coder)
+        coder.encode(int(self.previewed), Uniform(2))
+
+    @classmethod
+    def read(cls, coder: RangeDecoder, shape: tuple[int, ...]) -> "Traits":
+        means = coder.decode(Uniform(256), 3).astype(np.uint8)[None]
+        jpeg_steps, grades = lattice.read(coder), emphasis.read(coder, shape)
+        return cls(means, jpeg_steps, grades, Colours.read(coder, shape), bool(coder.decode(Uniform(2))))
 
 
 @dataclass(frozen=True)
@@ -38,9 +65,11 @@ class Base:
     """What the bits tell the receiver. Arrays are (n, h, w, 768)."""
 
     traits: Traits
-    token_bases: TokenBases
+    axes: Transform
     base_layer: np.ndarray
     levels: np.ndarray  # of the residual, which is the coefficients less the base layer
+    emphasis: np.ndarray  # (n, h, w) levels
+    prior: np.ndarray | None  # the levels before the base layer, for the predictor; None if that is empty
 
 
 @dataclass(frozen=True)
@@ -50,62 +79,100 @@ class Plan:
     residual: np.ndarray
 
 
+@dataclass(frozen=True)
+class _Survey:
+    """A first look at the coefficients, with a coarse tier."""
+
+    colours: Colours
+    spectrum: np.ndarray
+    split: Split
+    tier: int  # the richest that pays
+    floor: float  # of the classes' variances
+
+
 class Planner:
     def __init__(self, tables: Mapping[str, np.ndarray]) -> None:
+        tables = formats.upgraded(tables)
         self._prior, self._base_layer = Prior(tables), BaseLayerCoder(tables)
+        self._rotates_colours = bool(tables["rotates_colours"][0])
 
-    def plan(self, images: np.ndarray, link_estimate: LinkEstimate, aim: Aim) -> Plan:
+    def plan(
+        self, images: np.ndarray, link_estimate: LinkEstimate, aim: Aim, grades: np.ndarray | None = None
+    ) -> Plan:
         """Plan (n, H, W, 3) uint8 images as one message; the shortest there is, if none fits the aim."""
         planes, means = transform.to_planes(images)
         coefficients = transform.analyse(planes)
         del planes
-        tokens = coefficients.size // transform.COEFFICIENTS
-        survey, histogram = self._prior.describe(coefficients, _SURVEY_TIER, _SURVEY_FLOOR)
-        header_bits = min(
-            tokens * _SURVEY_BITS, link_estimate.bytes_in(aim.symbols)
-        )  # at most 1/8 of the budget
-        rough = best_split(self._base_layer, histogram, header_bits, link_estimate, aim)
-        richest = (
-            int(np.searchsorted(_TIER_BITS, 8 * link_estimate.bytes_in(rough.symbols) / tokens, "right")) - 1
+        grades = np.zeros(coefficients.shape[:3], int) if grades is None else grades
+        emphasis.amplify(coefficients, emphasis.of_grades(grades))
+        survey = self._survey(coefficients, link_estimate, aim)
+        worthwhile = len(images) == 1 and link_estimate.bytes_in(survey.split.symbols) >= _LATTICE_FROM_BYTES
+        traits = Traits(
+            means, lattice.find(images[0]) if worthwhile else None, grades, survey.colours, aim.previewed
         )
-        floor = _FLOOR_SHARE * rough.weakest / math.sqrt(1 + min(link_estimate.analog_snr, _FLOOR_SNR))
-        worthwhile = len(images) == 1 and link_estimate.bytes_in(rough.symbols) >= _LATTICE_FROM_BYTES
-        traits = Traits(means, lattice.find(images[0]) if worthwhile else None)
-        for tier in reversed(range(richest + 1)):
-            side_info, histogram = self._prior.describe(coefficients, tier, floor, survey.spectrum)
+        most = (most_digital(link_estimate, aim) + aim.symbols) / 2
+        for tier in reversed(range(max(survey.tier, _EMPHASIS_TIER * bool(grades.any())) + 1)):
+            side_info, histogram = self._prior.describe(coefficients, tier, survey.floor, survey.spectrum)
             header = self._header(traits, side_info)
             steps = best_split(self._base_layer, histogram, header.num_bits(), link_estimate, aim).steps
             for attempt in dict.fromkeys((steps, Steps(min(steps.coarse + 4, NO_BASE_LAYER)), Steps())):
                 plan = self._finish(header.clone(), coefficients, traits, side_info, attempt)
-                if (
-                    link_estimate.symbols_for(len(plan.bits))
-                    <= (most_digital(link_estimate, aim) + aim.symbols) / 2
-                ):
+                if link_estimate.symbols_for(len(plan.bits)) <= most:
                     return plan
-            plan.base.token_bases.apply(coefficients, back=True)
+            plan.base.axes.bases.apply(coefficients, back=True)
         if link_estimate.symbols_for(len(plan.bits)) < aim.symbols:
             return plan
-        bare = replace(side_info, spectrum=0 * side_info.spectrum)  # the same for every aim
+        # The shortest message is the same for every aim.
+        emphasis.amplify(traits.colours.apply(coefficients, back=True), emphasis.of_grades(grades), -1)
+        traits = replace(traits, grades=0 * grades, colours=Colours.plain(grades.shape))
+        bare = replace(side_info, spectrum=0 * side_info.spectrum)
         return self._finish(self._header(traits, bare), coefficients, traits, bare, Steps())
+
+    def emphasise(
+        self, image: np.ndarray, link_estimate: LinkEstimate, aim: Aim, shortfall: Shortfall
+    ) -> tuple[np.ndarray | None, Aim]:
+        """The grades that remove the shortfall, and the aim with them. None, if the aim is out of reach."""
+        coefficients = transform.analyse(transform.to_planes(image[None])[0])
+        survey = self._survey(coefficients, link_estimate, aim)
+        if aim.distortion is None or survey.split.distortion > _OUT_OF_REACH * aim.distortion:
+            return None, aim
+        tier, outcome = max(survey.tier, _EMPHASIS_TIER), Outcome.of(survey.split, self._base_layer)
+        describe = partial(self._prior.sketch, tier=tier, floor=survey.floor, spectrum=survey.spectrum)
+        grades, distortion = draft.emphasise(
+            image, coefficients, survey.colours, describe, outcome, aim.distortion, shortfall
+        )
+        return (grades, replace(aim, distortion=distortion)) if grades.any() else (None, aim)
 
     def read(self, bits: bytes, height: int, width: int) -> Base:
         """The receiver's side of `plan`, for one image."""
         coder = RangeDecoder(np.frombuffer(bits + bytes(-len(bits) % 4), ">u4").astype(np.uint32))
+        shape = (1, *transform.grid(height, width))
         try:
-            traits = Traits(coder.decode(Uniform(256), 3).astype(np.uint8)[None], lattice.read(coder))
-            side_info = self._prior.read(coder, (1, *transform.grid(height, width)))
+            traits, side_info = Traits.read(coder, shape), self._prior.read(coder, shape)
             coefficient_levels = self._prior.levels(side_info)
             members = Members.find(coefficient_levels, Steps.read(coder))
-            indices = self._base_layer.read(members, coder)
+            points = self._base_layer.read(members, coder)
         except AssertionError as error:  # how constriction reports words that no encoder writes
             raise ValueError("the bits received are not side information and a base layer") from error
-        token_bases = self._prior.token_bases(side_info.classes)
-        return Base(traits, token_bases, *self._base_layer.restore(members, indices, coefficient_levels))
+        return self._base(traits, side_info, coefficient_levels, members, points)
+
+    def _survey(self, coefficients: np.ndarray, link_estimate: LinkEstimate, aim: Aim) -> _Survey:
+        """This turns the coefficients to their colour axes, in place."""
+        tokens, colours = coefficients.size // transform.COEFFICIENTS, Colours.plain(coefficients.shape[:3])
+        if self._rotates_colours:
+            colours = Colours.find(coefficients, _free_energy(coefficients, link_estimate, aim))
+        side_info, histogram = self._prior.describe(colours.apply(coefficients), _SURVEY_TIER, _SURVEY_FLOOR)
+        header_bits = min(tokens * _SURVEY_BITS, link_estimate.bytes_in(aim.symbols))  # 1/8 of the budget
+        split = best_split(self._base_layer, histogram, header_bits, link_estimate, aim)
+        tier = (
+            int(np.searchsorted(_TIER_BITS, 8 * link_estimate.bytes_in(split.symbols) / tokens, "right")) - 1
+        )
+        floor = _FLOOR_SHARE * split.weakest / math.sqrt(1 + min(link_estimate.analog_snr, _FLOOR_SNR))
+        return _Survey(colours, side_info.spectrum, split, tier, floor)
 
     def _header(self, traits: Traits, side_info: SideInfo) -> RangeEncoder:
         coder = RangeEncoder()
-        coder.encode(traits.means.ravel().astype(np.int32), Uniform(256))
-        lattice.write(traits.jpeg_steps, coder)
+        traits.write(coder)
         self._prior.write(side_info, coder)
         return coder
 
@@ -114,9 +181,38 @@ class Planner:
     ) -> Plan:
         coefficient_levels = self._prior.levels(side_info)
         members = Members.find(coefficient_levels, steps)
-        indices = quantise(members.scale(coefficients))
         steps.write(coder)
-        self._base_layer.write(members, indices, coder)
-        token_bases = self._prior.token_bases(side_info.classes)
-        base = Base(traits, token_bases, *self._base_layer.restore(members, indices, coefficient_levels))
-        return Plan(coder.get_compressed().astype(">u4").tobytes(), base, coefficients - base.base_layer)
+        points = self._base_layer.write(members, coefficients, coder)
+        base = self._base(traits, side_info, coefficient_levels, members, points)
+        residual = coefficients.copy()
+        emphasis.amplify(residual, base.emphasis, -1)
+        residual -= base.base_layer
+        return Plan(coder.get_compressed().astype(">u4").tobytes(), base, residual)
+
+    def _base(
+        self, traits: Traits, side_info: SideInfo, prior: np.ndarray, members: Members, points: np.ndarray
+    ) -> Base:
+        """The bits describe amplified coefficients; this is in terms of the picture's own."""
+        raised = emphasis.of_grades(traits.grades)
+        values, left = self._base_layer.restore(members, points, prior)
+        emphasis.amplify(values, raised, -1)
+        left, prior = (emphasis.lowered(each, raised) for each in (left, prior))
+        axes = Transform(self._prior.token_bases(side_info.classes), traits.colours)
+        return Base(traits, axes, values, left, raised, prior if points.any() else None)
+
+
+def _free_energy(coefficients: np.ndarray, link_estimate: LinkEstimate, aim: Aim) -> float:
+    """Roughly the energy below which a coefficient is not sent, by reverse water-filling on a sample."""
+    sample = coefficients.reshape(-1, transform.COEFFICIENTS)
+    sample = sample[:: len(sample) // _SAMPLED_TOKENS | 1]
+    energy, scale = (
+        np.sort(np.square(sample).ravel())[::-1].astype(float) + 1e-6,
+        coefficients.size / sample.size,
+    )
+    sent = np.arange(1, len(energy) + 1)
+    bits = scale * (np.log2(energy).cumsum() - sent * np.log2(energy)) / 2
+    count = np.searchsorted(bits, _IDEAL_BITS * 8 * link_estimate.bytes_in(aim.symbols))
+    if aim.distortion is not None:
+        lost = scale * (energy.sum() - energy.cumsum() + sent * energy * _IDEAL_ERROR)
+        count = min(count, np.searchsorted(-lost, -aim.distortion))
+    return max(_FREE_SHARE * float(energy[min(count, len(energy) - 1)]), 0.5)

@@ -1,18 +1,23 @@
-"""How the two networks improve on the linear code. Serving (numpy) and training (torch) share this.
+"""How the three networks improve on the linear code. Serving (numpy) and training (torch) share this.
 
 Each network proposes a change in pixels and a change per coefficient. Their sum is weighted by each
 coefficient's error, so a coefficient that is known well stays as it is.
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
-from .bases import TokenBases
+from .transform import AREA
 
 # (pictures, value, spread, trust) -> (pixels, coefficients); see the trainer's Refiner.
 Network = Callable[[Any, Any, Any, Any], Sequence[Any]]
+
+
+class Transform(Protocol):
+    def analyse(self, planes: Any, /) -> Any: ...
+    def synthesise(self, coefficients: Any, /) -> Any: ...
 
 
 def remaining(variance: Any, precision: Any) -> Any:
@@ -26,16 +31,14 @@ def estimate(total: Any, variance: Any, precision: Any) -> tuple[Any, Any]:
     return total * error, error
 
 
-def foresight(token_bases: TokenBases, coefficients: Any, lost: Any, xp: Any = np) -> Any:
+def foresight(axes: Transform, coefficients: Any, lost: Any, xp: Any = np) -> Any:
     """What the encoder network sees: the picture that will arrive, and the part that will be `lost`."""
-    return xp.concatenate(
-        [token_bases.synthesise(coefficients - lost, xp), token_bases.synthesise(lost, xp)], axis=1
-    )
+    return xp.concatenate([axes.synthesise(coefficients - lost), axes.synthesise(lost)], axis=1)
 
 
 def proposal(
     network: Network,
-    token_bases: TokenBases,
+    axes: Transform,
     pictures: Any,
     value: Any,
     variance: Any,
@@ -45,8 +48,12 @@ def proposal(
     """What a network adds to `value`, in units of each error's root, having seen (n, 3 k, 16 h, 16 w)."""
     spread = xp.sqrt(error)
     # Inputs are in units of a typical error, so one network serves every SNR and ratio.
-    unit = (error * spread)[..., 1:256].sum() / error[..., 1:256].sum()
+    unit = _over_luma(error * spread) / _over_luma(error)
     pixels, coefficients = network(
         pictures / unit, value / xp.sqrt(variance), spread / unit, 1 - error / variance
     )
-    return token_bases.analyse(pixels, xp) + coefficients
+    return axes.analyse(pixels) + coefficients
+
+
+def _over_luma(array: Any) -> Any:
+    return array[..., 1:AREA].sum(axis=(1, 2, 3), keepdims=True)

@@ -7,13 +7,20 @@ with correctly rounded operations in a fixed order, so they agree on any machine
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from topolink.kernels import kernel
+from topolink.tda.feature_distance import TILE, grid
 
 from . import levels
+from .emphasis import IS_AC
+from .transform import COEFFICIENTS, TOKEN
+
+_MENDING_LEVELS = (5, 10, 16)  # of further weight for a tile, the first time that it is named and later
+_SPARE_GROUPS = 256  # each burst may split one off
 
 
 @dataclass(frozen=True)
@@ -45,31 +52,44 @@ def allocate(
 
 @dataclass
 class Groups:
-    """Coefficients that share a variance and an expected error."""
+    """Coefficients that share a variance, an expected error, and a weight by which both are multiplied."""
 
     variance: np.ndarray
     error: np.ndarray
     count: np.ndarray
     excess: np.ndarray  # true energy over modelled energy, less 1; known to the transmitter alone
+    weight: np.ndarray
 
     @classmethod
     def unsent(cls, count: np.ndarray, energy: np.ndarray | None = None) -> "Groups":
-        """One group for each level that has coefficients."""
-        present = count > 0
-        variance, count = levels.VARIANCE[present], count[present].astype(float)
+        """One group for each level that has coefficients. Counts for each further emphasis may follow."""
+        emphasis, level = np.divmod(present := np.flatnonzero(count), levels.COUNT)
+        variance, count = levels.VARIANCE[level], count[present].astype(float)
         excess = np.zeros(len(count)) if energy is None else energy[present] / (count * variance) - 1
-        return cls(variance, variance.copy(), count, excess)
+        weight = levels.VARIANCE[levels.UNIT + emphasis]
+        return cls(variance * weight, variance * weight, count, excess, weight)
+
+    def copy_rows(self, rows: np.ndarray) -> None:
+        """Append these groups once more."""
+        for name, column in vars(self).items():
+            setattr(self, name, np.append(column, column[rows]))
 
     def distortion(self, symbols: int, snr: float) -> float:
         """The summed squared error that a linear receiver would be left with after a further burst."""
         taken, after = allocate(self.variance, self.error, self.count, symbols, snr)
-        now, then = (error * (1 + self.excess * error / self.variance) for error in (self.error, after))
+        now, then = (
+            error * (1 + self.excess * error / self.variance) / self.weight for error in (self.error, after)
+        )
         return float((self.count - taken) @ now + taken @ then)
 
     def surprise_db(self, symbols: int, snr: float) -> float:
         """By how much the distortion after a further burst will lie below what the variances promise."""
         modelled = replace(self, excess=0 * self.excess).distortion(symbols, snr)
         return 10 * math.log10(modelled / max(self.distortion(symbols, snr), 1e-6 * modelled))
+
+    def as_weighted(self, modelled: bool = False) -> "Groups":
+        """With distortions as the scheduler weights them; if `modelled`, by the variances alone."""
+        return replace(self, weight=np.ones(len(self.count)), excess=self.excess * (not modelled))
 
     def symbols_for(self, distortion: float, snr: float, most: int) -> int:
         """The shortest burst, to half a percent, that reaches the distortion; `most` if none does."""
@@ -85,11 +105,40 @@ class Groups:
 class Schedule:
     """The state that both ends keep in step, burst by burst."""
 
-    def __init__(self, coefficient_levels: np.ndarray, values: np.ndarray | None = None) -> None:
-        flat = coefficient_levels.ravel()
-        count, energy = _tally(flat, np.zeros(0, np.float32) if values is None else values.ravel())
+    def __init__(
+        self, coefficient_levels: np.ndarray, emphasis: np.ndarray, values: np.ndarray | None = None
+    ) -> None:
+        """Levels and values are (n, h, w, 768), and the emphasis (n, h, w)."""
+        keys = (emphasis[..., None].astype(np.uint16) * levels.COUNT * IS_AC + coefficient_levels).ravel()
+        count, energy = _tally(keys, np.zeros(0, np.float32) if values is None else values.ravel())
         self.groups = Groups.unsent(count, None if values is None else energy)
-        self._group = (np.cumsum(count > 0) - 1).astype(np.uint16)[flat]
+        self._group = (np.cumsum(count > 0) - 1).astype(np.uint16)[keys]
+        self._mended = np.zeros(emphasis.shape, int)  # how often each token was
+
+    def mend(self, tiles: Sequence[int]) -> None:
+        """Give the tiles' tokens more weight in the bursts to come, and more again each time."""
+        _, rows, columns = self._mended.shape
+        named = np.zeros(grid(rows * TOKEN, columns * TOKEN), bool)
+        if max(tiles, default=0) >= named.size:
+            raise ValueError(f"a NAK names a tile beyond the picture's {named.size:,}")
+        named.flat[list(tiles)] = True
+        chosen = named.repeat(TILE // TOKEN, 0).repeat(TILE // TOKEN, 1)[None, :rows, :columns]
+        self._mended += chosen
+        groups, rises = self.groups, np.take(_MENDING_LEVELS, self._mended[chosen] - 1, mode="clip")
+        where = np.flatnonzero(chosen)[:, None] * COEFFICIENTS + np.flatnonzero(IS_AC)
+        pairs, moved_to, counts = np.unique(
+            self._group[where].astype(int) * levels.COUNT + rises[:, None],
+            return_inverse=True,
+            return_counts=True,
+        )
+        (sources, rises), first = np.divmod(pairs, levels.COUNT), len(groups.count)
+        groups.copy_rows(sources)
+        np.subtract.at(groups.count, sources, counts)
+        groups.count[first:] = counts
+        for column in (groups.variance, groups.error, groups.weight):
+            column[first:] *= levels.VARIANCE[levels.UNIT + rises]
+        self._group = self._group.astype(np.min_scalar_type(len(groups.count) + _SPARE_GROUPS), copy=False)
+        self._group[where] = first + moved_to
 
     def next(self, symbols: int, snr_db: int) -> Assignment:
         groups, snr = self.groups, levels.linear_snr(snr_db)
@@ -97,7 +146,7 @@ class Schedule:
         for group in np.flatnonzero((taken > 0) & (taken < groups.count)).tolist():
             self._split(group, int(groups.count[group] - taken[group]))
             taken, after = np.append(taken, 0), np.append(after, groups.error[group])
-        amplitude = np.sqrt((1 / after - 1 / groups.error) / snr).astype(np.float32)
+        amplitude = np.sqrt((1 / after - 1 / groups.error) / snr * groups.weight).astype(np.float32)
         groups.error = np.where(taken > 0, after, groups.error)
         where = _scatter(np.flatnonzero((taken > 0)[self._group]))
         return Assignment(where, amplitude[self._group[where]])
@@ -106,10 +155,8 @@ class Schedule:
         """Move some of a group's coefficients, evenly spread over the image, to a new group."""
         groups, members = self.groups, np.flatnonzero(self._group == group)
         self._group[members[np.arange(leaving) * len(members) // leaving]] = len(groups.count)
-        groups.variance, groups.error, groups.excess = (
-            np.append(column, column[group]) for column in (groups.variance, groups.error, groups.excess)
-        )
-        groups.count = np.append(groups.count, leaving)
+        groups.copy_rows(np.array([group]))
+        groups.count[-1] = leaving
         groups.count[group] -= leaving
 
 
@@ -122,10 +169,11 @@ def _scatter(where: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _tally(flat_levels: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    count, energy = np.zeros(256), np.zeros(256)
-    for level in flat_levels:
-        count[level] += 1
+def _tally(keys: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    count = np.zeros(int(keys.max()) + 1)
+    energy = np.zeros(len(count))
+    for key in keys:
+        count[key] += 1
     for index in range(len(values)):
-        energy[flat_levels[index]] += values[index] ** 2
+        energy[keys[index]] += values[index] ** 2
     return count, energy

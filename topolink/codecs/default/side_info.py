@@ -11,12 +11,12 @@ from itertools import pairwise
 
 import numpy as np
 
+from topolink.codecs.entropy import Categorical, RangeDecoder, RangeEncoder, Uniform
 from topolink.kernels import kernel
 
 from . import levels
-from .bases import AREA, NO_BASIS, Bases, TokenBases
+from .bases import Bases, TokenBases
 from .context import AROUND, BEFORE, ContextNetwork, neighbours
-from .entropy import Categorical, RangeDecoder, RangeEncoder, Uniform
 from .mixture import NO_SHIFTS, Mixture
 from .transform import COEFFICIENTS, DC, TOKEN
 
@@ -27,12 +27,6 @@ BAND = (16 * np.arange(3)[:, None, None] + 4 * _OCTAVE[:, None] + _OCTAVE).ravel
 _SHIFTS = np.arange(-63, 64)
 _SHIFT_PMF = np.where(_SHIFTS == 0, 0.3, 1 / (4.0 + abs(_SHIFTS)) / (4.0 + abs(_SHIFTS)))
 _CODED_AT_ONCE = 128  # tokens
-_FORMAT_1 = {  # what the tables of format 1 leave unsaid
-    "tiers": (_SIZES := np.array([1, 6, 32, 192, 1024])),
-    "class_turns": np.full(_SIZES.sum(), NO_BASIS),
-    "bases": np.zeros((0, AREA, AREA)),
-    "basis_variances": np.zeros((0, AREA)),
-}
 
 
 @dataclass(frozen=True)
@@ -61,7 +55,6 @@ class Prior:
     """The fitted tables that map an image to side information, and that to levels and bits."""
 
     def __init__(self, tables: Mapping[str, np.ndarray]) -> None:
-        tables = {**_FORMAT_1, **tables}
         self._class_levels, self._class_bases = tables["class_levels"], tables["class_turns"]
         self._dc_levels = tables["dc_levels"]
         self._bases = Bases(tables["bases"], tables["basis_variances"])
@@ -93,10 +86,8 @@ class Prior:
 
         A `spectrum` from a coarser tier improves the classes.
         """
-        shifts = NO_SHIFTS if spectrum is None else np.where(BAND % 16, spectrum[BAND], 0)
         tokens = coefficients.reshape(-1, COEFFICIENTS)
-        classes = self.span(tier).start + self._mixtures[tier].classify(tokens, floor, shifts)
-        self.token_bases(classes).apply(tokens)
+        classes = self._classify(tokens, tier, floor, spectrum)
         flat = SideInfo(tier, classes.reshape(coefficients.shape[:3]), np.zeros(BANDS, int))
         bands = Histogram(*_tally(tokens, self.levels(flat).reshape(tokens.shape), BAND))
         spectrum = _fit_spectrum(bands, floor)
@@ -105,6 +96,23 @@ class Prior:
             np.bincount(shifted, part.ravel(), levels.COUNT) for part in (bands.count, bands.energy)
         )
         return replace(flat, spectrum=spectrum), Histogram(count, energy)
+
+    def sketch(
+        self, tokens: np.ndarray, tier: int, floor: float, spectrum: np.ndarray
+    ) -> tuple[TokenBases, np.ndarray]:
+        """Rotate any (n, 768) tokens in place. Their levels are rough, since they have no neighbours."""
+        classes = self._classify(tokens, tier, floor, spectrum)
+        rough = (self._class_levels[classes] + spectrum[BAND].astype(np.int16)).clip(0, levels.COUNT - 1)
+        rough[:, DC] = levels.COUNT // 2  # high enough to be sent
+        return self.token_bases(classes), rough.astype(np.uint8)
+
+    def _classify(
+        self, tokens: np.ndarray, tier: int, floor: float, spectrum: np.ndarray | None
+    ) -> np.ndarray:
+        shifts = NO_SHIFTS if spectrum is None else np.where(BAND % 16, spectrum[BAND], 0)
+        classes = self.span(tier).start + self._mixtures[tier].classify(tokens, floor, shifts)
+        self.token_bases(classes).apply(tokens)
+        return classes
 
     def levels(self, side_info: SideInfo) -> np.ndarray:
         """(n, h, w, 768) uint8: the level of each coefficient."""

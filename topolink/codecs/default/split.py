@@ -14,7 +14,6 @@ from .schedule import Groups, allocate
 from .side_info import Histogram
 
 _DIGITAL_SHARES = (0.25, 0.8)  # bounds on the most that bits may take of a budget; the rest can mend them
-_BIT_PRICE = 1.1  # bits cost more than they seem to, since the networks add less to them
 _STEP_RANGE = range(16, 48, 6)  # squared steps to try, in levels above the weakest coefficient sent
 _FINE_FROM_DB = 11  # below this SNR a fine step gains nothing
 _MOVES = np.kron([[2], [-2]], [[1, 0, 0], [0, 1, 0], [0, 0, 1], [0, 1, 1]])  # of a search among Steps
@@ -27,6 +26,7 @@ class Aim:
     symbols: int
     distortion: float | None = None
     hybrid: bool = True
+    previewed: bool = False
 
 
 @dataclass(frozen=True, order=True)
@@ -35,6 +35,35 @@ class Split:
     distortion: float
     steps: Steps = field(compare=False)
     weakest: float = field(compare=False)  # the variance of the weakest coefficient sent
+    analog_from: float = field(
+        default=math.inf, compare=False
+    )  # the least variance that gets an analog value
+    water: float = field(default=0.0, compare=False)  # such a value's error, over its deviation before
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """For each level: the share of a coefficient that is lost, and the variance of its other errors."""
+
+    lost: np.ndarray
+    noise: np.ndarray
+
+    @classmethod
+    def of(cls, split: Split, base_layer: BaseLayerCoder) -> "Outcome":
+        error = np.where(
+            split.analog_from <= levels.VARIANCE, split.water * levels.DEVIATION, levels.VARIANCE
+        )
+        lost = error / levels.VARIANCE
+        noise = error * (1 - lost)
+        inside, left, shares, _ = base_layer.outcomes(split.steps)
+        lost[inside], noise[inside] = 0, (error[left].reshape(-1, 2) * shares).sum(1)
+        return cls(lost, noise)
+
+    def eased(self, rise: float) -> np.ndarray:
+        """(2, levels): both, if steps and water were so many levels higher."""
+        level = np.arange(levels.COUNT)
+        lost, noise = (np.interp(level - rise, level, each) for each in (self.lost, self.noise))
+        return np.stack([lost, noise * 2 ** (rise / 4)])
 
 
 def best_split(
@@ -50,19 +79,23 @@ def best_split(
     @cache
     def weigh(steps: Steps) -> Split:
         bits, left = base_layer.forecast(histogram, steps)
-        digital = link_estimate.symbols_for(math.ceil((header_bits + _BIT_PRICE * bits) / 8) + 1)
+        digital = link_estimate.symbols_for(math.ceil((header_bits + base_layer.bit_price * bits) / 8) + 1)
         if steps != Steps() and digital > most:
             return Split(aim.symbols, math.inf, steps, math.inf)
         groups, analog = Groups.unsent(left.count, left.energy), max(1, aim.symbols - digital)
         if aim.distortion is not None:
             analog = groups.symbols_for(aim.distortion, snr, analog)
-        taken, _ = allocate(groups.variance, groups.error, groups.count, analog, snr)
+        taken, after = allocate(groups.variance, groups.error, groups.count, analog, snr)
         in_base_layer = levels.VARIANCE[
             max(0, (steps.fine if steps.fine_below else steps.coarse) - BELOW_STEP)
         ]
-        weakest = groups.variance[taken > 0].min(initial=min(in_base_layer, groups.variance[-1]))
+        analog_from = groups.variance[taken > 0].min(initial=math.inf)
+        weakest, water = (
+            min(analog_from, in_base_layer, groups.variance[-1]),
+            after[-1] / math.sqrt(groups.variance[-1]),
+        )
         symbols = min(digital + analog, aim.symbols)
-        return Split(symbols, groups.distortion(analog, snr), steps, max(weakest, 0.1))
+        return Split(symbols, groups.distortion(analog, snr), steps, max(weakest, 0.1), analog_from, water)
 
     best = weigh(Steps())
     if not aim.hybrid:

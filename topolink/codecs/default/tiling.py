@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 
 from . import transform
-from .bases import TokenBases
+from .bases import Transform
 from .transform import DC, TOKEN
 
 _MOST_TOKENS = 64 * 64  # of an image that is not tiled
@@ -25,8 +25,8 @@ class Tile:
     def tokens(self, array: np.ndarray) -> np.ndarray:
         return array[:, *self.spans]
 
-    def token_bases(self, token_bases: TokenBases) -> TokenBases:
-        return token_bases[:, *self.spans]
+    def axes(self, axes: Transform) -> Transform:
+        return axes[:, *self.spans]
 
     def pixels(self, planes: np.ndarray) -> np.ndarray:
         return planes[:, :, *(slice(TOKEN * span.start, TOKEN * span.stop) for span in self.spans)]

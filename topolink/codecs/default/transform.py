@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 
-TOKEN = 16
-COEFFICIENTS = 3 * TOKEN * TOKEN
-DC = slice(0, COEFFICIENTS, TOKEN * TOKEN)
+from topolink.codecs.base import TOKEN
+
+AREA = TOKEN * TOKEN
+COEFFICIENTS = 3 * AREA
+DC = slice(0, COEFFICIENTS, AREA)
 _OVERLAP = 4
 _INTERIOR = slice(TOKEN // 2, -TOKEN // 2)
 COLOURS = (np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [6]])).astype(np.float32)

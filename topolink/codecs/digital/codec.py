@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import takewhile
 
 import numpy as np
 from PIL import Image
@@ -20,6 +21,7 @@ from topolink.sources.images import quality
 BEST_LEVEL = 100
 _DB_PER_LEVEL, _LOG_SIZE_PER_LEVEL = 0.17, 0.035  # typical slopes, which guide the search
 _ONE_SHOT_PILOT_BOOST = 3  # a poor channel estimate fails bits that nothing will mend
+_LADDER_STEP, _HOPELESS = 5, 1.5  # levels tried from the top, until one is so many times too large
 _SMALLEST_SIDE = 8  # to which a picture is halved
 
 
@@ -83,7 +85,15 @@ class DigitalEncoder(Encoder):
 
     def _enough(self, psnr_db: float) -> bytes:
         short = _last_below(lambda level: (self._score(self._encode(level, 0)) - psnr_db) / _DB_PER_LEVEL)
-        return self._encode(min(short + 1, BEST_LEVEL), 0)
+        found = self._encode(level := min(short + 1, BEST_LEVEL), 0)
+        # A drawing can be smaller at a high quality, where the encoder takes other tools for it.
+        higher = (self._encode(each, 0) for each in range(BEST_LEVEL, level, -_LADDER_STEP))
+        smaller = [
+            bits
+            for bits in takewhile(lambda bits: len(bits) < _HOPELESS * len(found), higher)
+            if len(bits) < len(found)
+        ]
+        return min([found, *(bits for bits in smaller if self._score(bits) >= psnr_db)], key=len)
 
     def _fitting(self, most: int) -> bytes:
         halvings = 0

@@ -6,6 +6,6 @@ payload -> blocks with CRCs -> LDPC codewords -> interleaver, scrambler -> QAM -
 from topolink.radio.modem.demodulator import Demodulator
 from topolink.radio.modem.modulator import Modulator
 from topolink.radio.modem.qam import ORDERS
-from topolink.radio.modem.rates import bytes_carried, choose_order, symbols_needed
+from topolink.radio.modem.rates import choose_order, symbols_needed
 
-__all__ = ["ORDERS", "Demodulator", "Modulator", "bytes_carried", "choose_order", "symbols_needed"]
+__all__ = ["ORDERS", "Demodulator", "Modulator", "choose_order", "symbols_needed"]

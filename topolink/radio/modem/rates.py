@@ -4,7 +4,6 @@ A block of k bits needs `linear * k + root * sqrt(k)` symbols; both terms are ta
 """
 
 import math
-from bisect import bisect_right
 from functools import lru_cache
 
 from topolink.radio.modem.blocks import SHORT_BYTES, cut
@@ -57,13 +56,6 @@ def symbols_needed(n_bytes: int, order: int, snr_db: float, *, fading: bool = Fa
     if SHORT_BYTES < n_bytes < 2 * SHORT_BYTES:  # No step down where the families meet.
         return max(needed, symbols_needed(SHORT_BYTES, order, snr_db, fading=fading))
     return needed
-
-
-def bytes_carried(n_symbols: int, order: int, snr_db: float, *, fading: bool = False) -> int:
-    """The largest payload for which `symbols_needed` is at most `n_symbols`; 0 if there is none."""
-    check_order(order)
-    lengths = range(1, n_symbols * order // 8 + 1)
-    return bisect_right(lengths, n_symbols, key=lambda n: symbols_needed(n, order, snr_db, fading=fading))
 
 
 def choose_order(snr_db: float, *, fading: bool = False) -> int:

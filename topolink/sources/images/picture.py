@@ -58,6 +58,14 @@ class Picture:
         """Against this picture's own values; for a deep one, with their range as the peak."""
         return quality.psnr_of(self.mse(received))
 
+    def feature_distance(self, received: "Picture") -> float:
+        """In levels of 255; for a deep picture, of its range."""
+        from topolink.tda.feature_distance import (
+            feature_distance,  # reading a picture does not wait for numba
+        )
+
+        return feature_distance(self.rgb, received.rgb)
+
     def mse(self, received: "Picture") -> float:
         """In levels of 255."""
         if not self.scale:

@@ -81,8 +81,8 @@ class Destination:
         return read(data) if _FORMATS[self.format].loss_mse else picture
 
 
-def save(image: ImageLike, path: Path) -> None:
-    picture, destination = read(image), Destination(path)
+def save(image: ImageLike, path: str | Path) -> None:
+    picture, destination = read(image), Destination(Path(path))
     destination.check(picture)
     destination.write(picture)
 

@@ -8,7 +8,8 @@ from torch import Tensor, nn
 from topolink.codecs.default.transform import COEFFICIENTS, TOKEN
 from topolink.models import Model
 from topolink_trainer import onnx_files
-from topolink_trainer.networks.refiner import Refiner, build_networks
+from topolink_trainer.networks.presets import REFINERS, networks_from
+from topolink_trainer.networks.refiner import Refiner
 
 # Images, and rows and columns of tokens.
 _GRIDS = ((2, 7, 10), (1, 1, 1), (1, 2, 2), (1, 1, 13), (3, 4, 8), (1, 32, 48))
@@ -30,10 +31,13 @@ def export_networks(networks: nn.ModuleDict) -> dict[str, bytes]:
 
 
 def import_networks(model: Model) -> nn.ModuleDict:
-    networks = build_networks()
-    for name, network in networks.items():
-        onnx_files.load_weights(network, model.read(f"{name}.onnx"))
-    return networks
+    weights = {
+        f"{name}.{key}": value
+        for name in REFINERS
+        if f"{name}.onnx" in model.file_names
+        for key, value in onnx_files.weights_in(model.read(f"{name}.onnx")).items()
+    }
+    return networks_from(weights)
 
 
 def _example(pictures: int, count: int, rows: int, columns: int) -> list[Tensor]:

@@ -9,16 +9,19 @@ from torch.nn import functional
 
 from topolink.codecs.default import base_layer, context, levels, transform
 from topolink.codecs.default.bases import Bases, TokenBases
+from topolink.codecs.default.colours import Colours
 from topolink.codecs.default.side_info import BAND, TIERS, Prior, SideInfo
 from topolink_trainer.data import Pictures
 
 from .classes import FLOORS, fit_classes
+from .quantiser import fit_quantiser
 
 Tables = dict[str, np.ndarray]
 Report = Callable[[str], None]
 
 _TIER_SHARES = (0.03, 0.07, 0.12, 0.23, 0.55)
 _SIDE = 192
+_COLOUR_FLOOR = 50.0
 _NATS_PER_LEVEL = float(np.log(2) / 4)
 
 
@@ -67,10 +70,13 @@ def fit_tables(pictures: Pictures, batches: int, seed: int, report: Report) -> T
 
     def draw(count: int) -> Iterator[np.ndarray]:
         for _ in range(count):
-            yield transform.analyse(transform.to_planes(pictures.batch(rng, 4, _SIDE))[0])
+            coefficients = transform.analyse(transform.to_planes(pictures.batch(rng, 4, _SIDE))[0])
+            for picture in coefficients[:, None]:
+                Colours.find(picture, _COLOUR_FLOOR).apply(picture)
+            yield coefficients
 
     report("bases and classes")
-    tables = fit_classes(list(draw(batches)), rng)
+    tables = fit_classes(list(draw(batches)), rng) | {"rotates_colours": np.array([True])}
     classes = len(tables["class_levels"])
     refinement = ContextTwin(classes, len(context.AROUND), transform.COEFFICIENTS)
     succession = ContextTwin(classes, len(context.BEFORE), classes)
@@ -83,7 +89,7 @@ def fit_tables(pictures: Pictures, batches: int, seed: int, report: Report) -> T
     _train_context(refinement, succession, tables, draw(4 * batches), 4 * batches, rng)
     tables |= refinement.tables("refinement") | succession.tables("succession")
     report("base layer")
-    return tables | _fit_base_layer(Prior(tables), draw(batches // 2 + 1), rng)
+    return tables | fit_quantiser(*_members(Prior(tables), draw(batches // 2 + 1), rng))
 
 
 def _likeness(tables: Tables, size: int, rng: np.random.Generator) -> torch.Tensor:
@@ -146,7 +152,10 @@ def _train_context(
         succession.confine()
 
 
-def _fit_base_layer(prior: Prior, batches: Iterator[np.ndarray], rng: np.random.Generator) -> Tables:
+def _members(
+    prior: Prior, batches: Iterator[np.ndarray], rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """The ranks and the values, in steps, of typical base layers."""
     ranks, scaled = [], []
     for coefficients in batches:
         side_info, floor = _side_info(prior, coefficients, rng)
@@ -154,23 +163,4 @@ def _fit_base_layer(prior: Prior, batches: Iterator[np.ndarray], rng: np.random.
         members = base_layer.Members.find(prior.levels(side_info), steps)
         ranks.append(members.rank)
         scaled.append(members.scale(coefficients))
-    rank, value = np.concatenate(ranks), np.concatenate(scaled)
-    index = base_layer.quantise(value).clip(-base_layer.LARGEST, base_layer.LARGEST)
-
-    # Counts, backed by a heavy-tailed curve where they are few.
-    symbols = np.arange(-base_layer.LARGEST, base_layer.LARGEST + 1)
-    deviation = np.exp2((np.arange(base_layer.RANKS)[:, None] - base_layer.BELOW_STEP) / 8)
-    curve = (1 + np.square(symbols / deviation) / 4) ** -3.5 + 1e-8
-    counts = np.zeros(curve.shape)
-    np.add.at(counts, (rank, index + base_layer.LARGEST), 0.5)
-    pmf = counts + counts[:, ::-1] + 300 * np.maximum(deviation, 1) * curve / curve.sum(1, keepdims=True)
-
-    offset, cell = (value - index).clip(-1, 1), 2 * rank + (index != 0)
-    seen = np.bincount(cell, minlength=2 * base_layer.RANKS) + 20
-    centroid = np.bincount(cell, offset * np.sign(index), len(seen)) / seen
-    variance = (np.bincount(cell, np.square(offset), len(seen)) + 20 / 12) / seen - np.square(centroid)
-    return {
-        "skeleton_odds": pmf.astype(np.float32),
-        "skeleton_centroid": centroid[1::2].astype(np.float32),
-        "skeleton_residual": (levels.level_of(variance) - levels.UNIT).reshape(-1, 2).astype(np.int32),
-    }
+    return np.concatenate(ranks), np.concatenate(scaled)

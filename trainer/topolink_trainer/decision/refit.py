@@ -38,10 +38,14 @@ def refit(
     """Learn from `transfers` transfers of `pictures`; calibrate on a quarter as many of `held_out`."""
     rng = np.random.default_rng(seed)
     tables = _choose_features(pictures, rng)
+    count, refiners = 2 + transfers // 100, ("encoder", "decoder")
     gains = {
-        form: _gain_db(model, codec, pictures, 2 + transfers // 100)
-        for form, codec in (("hybrid", DefaultCodec), ("analog", AnalogCodec))
+        "hybrid": _gain_db(model, DefaultCodec, refiners, pictures, count),
+        "analog": _gain_db(model, AnalogCodec, refiners, pictures, count),
     }
+    gains["predictor"] = (
+        _gain_db(model, DefaultCodec, (*refiners, "predictor"), pictures, count) - gains["hybrid"]
+    )
     model = models.write(
         model.folder, {f"{TABLES}.safetensors": save(tables), GAINS_FILE: json.dumps(gains).encode()}
     )
@@ -83,10 +87,13 @@ def _choose_features(pictures: Pictures, rng: np.random.Generator) -> dict[str, 
     return {"tda_indices": indices, "tda_steps": _TDA_STEP * table[:, indices].std(0)}
 
 
-def _gain_db(model: models.Model, codec: type[DefaultCodec], pictures: Pictures, count: int) -> float:
-    """What the networks add to the linear code on a typical photo."""
+def _gain_db(
+    model: models.Model, codec: type[DefaultCodec], networks: Sequence[str], pictures: Pictures, count: int
+) -> float:
+    """What these networks add on a typical photo."""
     full, linear, rng = codec(model), codec(model), np.random.default_rng(0)
-    linear.encoder_network = linear.decoder_network = None
+    for name in networks:
+        setattr(linear, f"{name}_network", None)
     gains = []
     for seed in range(count):
         image, settings = Picture(pictures.crop(rng, 240, 240)), Settings(ratio=2 ** rng.uniform(-5, -3))
@@ -112,14 +119,11 @@ def _train(inputs: Sequence[str], rows: Rows) -> Judge:
     steps = max(200, len(rows) // 3)
     optimiser = torch.optim.AdamW(judge.parameters(), weight_decay=0.1, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 6e-3, total_steps=steps)
-    sparse = torch.tensor([name.startswith("tda_") for name in inputs])
     for _ in range(steps):
         batch = torch.randint(len(rows), (256,))
         guess, deviation = judge(evidence[batch])
         scaled = (guess - truth[batch]).abs() / deviation * 1.81
         loss = (scaled + 2 * torch.nn.functional.softplus(-scaled) + deviation.log()).mean()
-        # The many weak topological inputs must earn their weights, or they would only fit noise.
-        loss = loss + 0.02 * (judge.get_parameter("body.0.weight").norm(dim=0) * sparse).sum()
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()

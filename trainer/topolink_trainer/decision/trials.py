@@ -10,8 +10,7 @@ from topolink import link, samples
 from topolink.codecs.base import EncodingPlan
 from topolink.components import Components
 from topolink.detectors.base import Arrival, Detector
-from topolink.detectors.evidence import Evidence
-from topolink.detectors.learned import Network
+from topolink.detectors.evidence import INPUTS, Evidence
 from topolink.messages import Estimate
 from topolink.models import Model
 from topolink.settings import Settings, Weather
@@ -33,7 +32,7 @@ class Recorder(Detector):
         rng: np.random.Generator,
     ) -> None:
         self._original, self._target_db, self._rng = original, target_psnr, rng
-        self._evidence = Evidence(Network.parts, target_psnr, tables)
+        self._evidence = Evidence(INPUTS, target_psnr, tables)
         self.rows: list[dict[str, float]] = []
 
     def side_info(self, image: np.ndarray, plan: EncodingPlan, capacity_bytes: int) -> bytes:

@@ -1,4 +1,6 @@
-"""The default codec's encoder and decoder networks, which differ only in size."""
+"""The default codec's predictor, encoder and decoder networks, which differ only in size."""
+
+from collections.abc import Mapping
 
 import torch
 from torch import Tensor, nn
@@ -31,7 +33,10 @@ class Refiner(nn.Module):
 
     is_ac: Tensor
 
-    def __init__(self, pictures: int, width: int, before: int, after: int, token_width: int) -> None:
+    def __init__(
+        self, pictures: int, width: int, before: int, after: int, token_width: int, curved: bool = True
+    ) -> None:
+        """Unless it is `curved`, as in model formats 1 and 2, a value's gain ignores the value's size."""
         super().__init__()
         self.pictures = pictures
         self.stem = nn.Conv2d(pictures * (_CELL + 3), width, 3, padding=1)
@@ -44,10 +49,28 @@ class Refiner(nn.Module):
         self.after = nn.Sequential(*(Residual(width) for _ in range(after)))
         self.pixel_head = nn.Conv2d(width, _CELL, 3, padding=1, bias=False)
         self.gain_head = nn.Linear(token_width, COEFFICIENTS)
-        for parameter in (*self.pixel_head.parameters(), *self.gain_head.parameters()):
-            nn.init.zeros_(parameter)
+        self.curve_head = nn.Linear(token_width, COEFFICIENTS) if curved else None
+        for name, parameter in self.named_parameters():
+            if "head" in name:
+                nn.init.zeros_(parameter)
         self.register_buffer("is_ac", torch.ones(COEFFICIENTS), persistent=False)
         self.is_ac[DC] = 0  # the DC plane has its own transform, so its values do not belong to a token
+
+    @classmethod
+    def sized_for(cls, weights: Mapping[str, Tensor]) -> "Refiner":
+        width, inputs, _, _ = weights["stem.weight"].shape
+        before, after = (
+            sum(key.startswith(part) and key.endswith("first.bias") for key in weights)
+            for part in ("before", "after")
+        )
+        return cls(
+            inputs // (_CELL + 3),
+            width,
+            before,
+            after,
+            len(weights["norm.bias"]),
+            "curve_head.bias" in weights,
+        )
 
     def forward(
         self, pictures: Tensor, value: Tensor, spread: Tensor, trust: Tensor
@@ -58,18 +81,20 @@ class Refiner(nn.Module):
         cells = self.before(cells * (cells.square().mean(1, keepdim=True) + 1).rsqrt())
 
         value = value * self.is_ac
+        size = value.abs().clamp(max=4)
         blocks = cells.permute(0, 2, 3, 1).reshape(count, rows, _STRIDE, columns, -1).transpose(2, 3)
         tokens = self.merge(blocks.flatten(3))
-        for layer, state in zip(
-            self.state, (value.abs().clamp(max=4), spread.clamp(max=4), trust), strict=True
-        ):
+        for layer, state in zip(self.state, (size, spread.clamp(max=4), trust), strict=True):
             tokens = tokens + layer(state * self.is_ac)
         tokens = self.norm(self.swin(tokens))
 
         blocks = self.split(tokens).unflatten(3, (_STRIDE, -1)).transpose(2, 3)
         context = blocks.reshape(count, rows * _STRIDE, columns * _STRIDE, -1).permute(0, 3, 1, 2)
         pixels = functional.pixel_shuffle(self.pixel_head(self.after(cells + context / 4)), _STRIDE)
-        return pixels.float() / 4, self.gain_head(tokens) * value / 4
+        gain = self.gain_head(tokens)
+        if self.curve_head:
+            gain = gain + self.curve_head(tokens) * size
+        return pixels.float() / 4, gain * value / 4
 
 
 def _high_pass(pictures: Tensor) -> Tensor:
@@ -79,13 +104,3 @@ def _high_pass(pictures: Tensor) -> Tensor:
     middle = coarse - functional.avg_pool2d(coarse, 3, 1, 1, count_include_pad=False)
     cells = torch.cat([functional.pixel_unshuffle(fine, _STRIDE), middle], 1)
     return cells.contiguous(memory_format=torch.channels_last) / 2
-
-
-def build_networks() -> nn.ModuleDict:
-    """The pair that ships: about 12 GMAC together for a 768x512 image."""
-    return nn.ModuleDict(
-        {
-            "encoder": Refiner(pictures=2, width=32, before=0, after=1, token_width=64),
-            "decoder": Refiner(pictures=1, width=64, before=1, after=3, token_width=128),
-        }
-    )

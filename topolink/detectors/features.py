@@ -1,0 +1,177 @@
+"""The promise that an ACK keeps small things: the feature distance is at most so many levels.
+
+The transmitter foresees the picture. Where a tile comes near the limit, it sends probes: values of its
+persistence landscapes (Bubenik, 2015), where the foreseen ones lie furthest from the original's.
+Two landscapes differ by no more than their diagrams' bottleneck distance, so a probe that is far off shows
+that its tile fails.
+
+The side information is the count of 4-byte words that follow, the most error that the decoder may expect (one
+byte), and the range-coded probes. The count is as many bytes of 255 as fit in it, then the remainder.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from topolink.codecs.base import TOKEN, Foresight, Reconstruction
+from topolink.codecs.entropy import (
+    Categorical,
+    RangeDecoder,
+    RangeEncoder,
+    Uniform,
+    read_counted,
+    write_counted,
+)
+from topolink.sources.images import quality
+from topolink.tda.feature_distance import TILE, grid, largest_errors, tile_distances
+from topolink.tda.grey_diagrams import diagram, landscapes
+
+# As shares of the limit, or in deviations of the noise. Each trades broken promises against channel uses.
+_AIM_DEVIATIONS = 1.4  # that the transmitter plans to leave between a foreseen distance and the limit
+_NOISE_DEVIATIONS = 4.7  # that the limit should hold, since noise alone can make a feature
+_PROBE_DEVIATIONS = 2.8  # a feature that lies within so many of the limit is probed
+_TOLERANCE, _MENDED_TOLERANCE = 0.85, 0.94  # of a probe
+_PLACE_STEP, _VALUE_STEP = 1 / 4, 1 / 8
+_NOISE_SLACK_DB, _NOISE_STEP_DB = 0.5, 0.25
+_MOST_PROBES, _LAYERS = 6, 16  # of a tile, and of a landscape
+_BYTES_PER_PROBE, _FEWEST_PROBES = 20, 8  # of the transfer's capacity, at least; and allowed in any case
+_LAYER_PMF = np.r_[0.6, 0.6 ** np.arange(_LAYERS - 1)] + 0.004
+_DIAGRAMS = [(channel, bright) for bright in (False, True) for channel in range(3)]
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What stands in the way of an ACK."""
+
+    failing_tiles: tuple[int, ...] = ()  # numbered row by row
+    excess_noise_db: float = 0.0  # above what the transmitter foresaw, so that its probes may not suffice
+
+
+class FeatureJudge:
+    def __init__(self, limit: float) -> None:
+        self._limit, self._value_step = limit, max(1.0, _VALUE_STEP * limit)
+        self._named: set[int] = set()  # by the receiver's NAKs
+        self._places = np.arange(0.5, 255, max(1.0, _PLACE_STEP * limit))
+        self._value_counts = (
+            np.rint(np.minimum(self._places, 255 - self._places) / self._value_step).astype(np.int32) + 2
+        )
+
+    def shortfall_db(self, original: np.ndarray, foresight: Foresight) -> np.ndarray:
+        """For each token, by how much its errors should fall. The blame goes by their largest errors."""
+        errors = largest_errors(original, foresight.image, TOKEN).max(2)
+        least = max(0.0, self._limit - _AIM_DEVIATIONS * foresight.noise.max())
+        distances = self._distances(original, foresight.image, least) / _of_tiles(errors).clip(1)
+        shares = distances.clip(max=1).repeat(TILE // TOKEN, 0).repeat(TILE // TOKEN, 1)
+        risk = errors * shares[: len(errors), : errors.shape[1]] + _AIM_DEVIATIONS * foresight.noise
+        return 20 * np.log10(np.maximum(risk, _NOISE_DEVIATIONS * foresight.noise).clip(1e-3) / self._limit)
+
+    def side_info(self, original: np.ndarray, foresight: Foresight, capacity_bytes: int) -> bytes:
+        thresholds = (self._limit - _PROBE_DEVIATIONS * _of_tiles(foresight.noise)).clip(
+            self._limit / 2, _TOLERANCE * self._limit
+        )
+        distances = self._distances(original, foresight.image, thresholds.min())
+        found = [
+            probe
+            for tile in np.flatnonzero(distances > thresholds).tolist()
+            for probe in self._probes(
+                original, foresight.image, tile, thresholds.flat[tile], distances.flat[tile]
+            )
+        ]
+        riskiest = sorted(found, reverse=True)[: _FEWEST_PROBES + capacity_bytes // _BYTES_PER_PROBE]
+        words = self._write(np.array(sorted(probe[1:] for probe in riskiest), np.int32), distances.size)
+        headroom_db = 0.0 if found else max(0.0, -self.shortfall_db(original, foresight).max())
+        least_db = quality.psnr_of(foresight.weighted_mse) - _NOISE_SLACK_DB - headroom_db
+        count = b"\xff" * (len(words) // 255) + bytes([len(words) % 255])
+        return (
+            count + bytes([min(max(int(least_db / _NOISE_STEP_DB), 0), 255)]) + words.astype(">u4").tobytes()
+        )
+
+    def side_info_size(self, message: bytes) -> int:
+        full = len(message) - len(message.lstrip(b"\xff"))
+        return full + 2 + 4 * sum(message[: full + 1])
+
+    def judge(self, side_info: bytes, seen: Reconstruction) -> Findings:
+        rest = side_info.lstrip(b"\xff")
+        if len(side_info) != self.side_info_size(side_info):
+            raise ValueError("the bits received do not start with probes")
+        probes = self._read(
+            np.frombuffer(rest[2:], ">u4").astype(np.uint32), math.prod(grid(*seen.image.shape[:2]))
+        )
+        failing = {
+            tile
+            for tile, *where, value in probes.tolist()
+            if abs(self._measure(seen.image, tile, *where) - value * self._value_step)
+            > self._limit * (_MENDED_TOLERANCE if tile in self._named else _TOLERANCE)
+        }
+        self._named |= failing
+        excess_db = rest[1] * _NOISE_STEP_DB - quality.psnr_of(seen.weighted_mse)
+        return Findings(tuple(sorted(failing)), max(0.0, excess_db))
+
+    def _distances(self, original: np.ndarray, foreseen: np.ndarray, least: float) -> np.ndarray:
+        return tile_distances(original, foreseen, least)
+
+    def _probes(
+        self, original: np.ndarray, foreseen: np.ndarray, tile: int, threshold: float, distance: float
+    ) -> list[tuple]:
+        """(gap, tile, diagram, place, layer, value) of the worst place, and of others above the threshold."""
+        wanted, seen = (
+            np.array(
+                [self._landscapes(picture, tile, index, self._places) for index in range(len(_DIAGRAMS))]
+            )
+            for picture in (original, foreseen)
+        )
+        gaps, found = abs(wanted - seen), list[tuple]()
+        hidden = min(distance - gaps.max(), self._limit / 3)
+        while len(found) < _MOST_PROBES and (not found or gaps.max() > threshold):
+            index, place, layer = worst = np.unravel_index(gaps.argmax(), gaps.shape)
+            # The first probe also stands for the part of the distance that no landscape shows.
+            value = wanted[worst] + math.copysign(0 if found else hidden, wanted[worst] - seen[worst])
+            steps = min(max(round(value / self._value_step), 0), self._value_counts[place] - 1)
+            found.append((gaps[worst], tile, *worst, steps))
+            # The same feature shows in all three channels, and along the whole side of its tent.
+            near = abs(self._places - self._places[place]) <= self._limit
+            gaps[index // 3 * 3 : index // 3 * 3 + 3, near, layer] = 0
+        return found
+
+    def _measure(self, picture: np.ndarray, tile: int, index: int, place: int, layer: int) -> float:
+        return self._landscapes(picture, tile, index, self._places[place : place + 1])[0, layer]
+
+    def _landscapes(self, picture: np.ndarray, tile: int, index: int, places: np.ndarray) -> np.ndarray:
+        (row, column), (channel, bright) = divmod(tile, grid(*picture.shape[:2])[1]), _DIAGRAMS[index]
+        pixels = picture[row * TILE : (row + 1) * TILE, column * TILE : (column + 1) * TILE, channel]
+        return landscapes(diagram(pixels.copy(), bright), places, _LAYERS)
+
+    def _write(self, probes: np.ndarray, tiles: int) -> np.ndarray:
+        coder = RangeEncoder()
+        if len(probes):
+            tile, index, place, layer, value = np.ascontiguousarray(probes.T)
+            write_counted(np.bincount(tile, minlength=tiles), _MOST_PROBES + 1, coder)
+            coder.encode(index, Uniform(len(_DIAGRAMS)))
+            coder.encode(place, Uniform(len(self._places)))
+            coder.encode(layer, Categorical(_LAYER_PMF, perfect=False))
+            coder.encode(value, Uniform(), self._value_counts[place])
+        return coder.get_compressed()
+
+    def _read(self, words: np.ndarray, tiles: int) -> np.ndarray:
+        if not len(words):
+            return np.zeros((0, 5), int)
+        coder = RangeDecoder(words)
+        try:
+            counts = read_counted(coder, tiles, _MOST_PROBES + 1)
+            count = int(counts.sum())
+            index, place = (
+                coder.decode(Uniform(len(_DIAGRAMS)), count),
+                coder.decode(Uniform(len(self._places)), count),
+            )
+            layer = coder.decode(Categorical(_LAYER_PMF, perfect=False), count)
+            value = coder.decode(Uniform(), self._value_counts[place])
+        except AssertionError as error:  # how constriction reports words that no encoder writes
+            raise ValueError("the bits received do not start with probes") from error
+        return np.stack([np.arange(tiles).repeat(counts), index, place, layer, value], 1)
+
+
+def _of_tiles(of_tokens: np.ndarray) -> np.ndarray:
+    """The largest value among each tile's tokens."""
+    down, along = (np.arange(0, side, TILE // TOKEN) for side in of_tokens.shape)
+    return np.maximum.reduceat(np.maximum.reduceat(of_tokens, down, 0), along, 1)
