@@ -146,8 +146,8 @@ def split_options(**options: Any) -> tuple[Settings, Weather]:
 
 def parse_ratio(name: str, value: float | str) -> float:
     try:
-        top, _, bottom = value.partition("/") if isinstance(value, str) else (value, "", "")
-        ratio = float(top) / float(bottom or 1)
+        top, slash, bottom = value.partition("/") if isinstance(value, str) else (value, "", "")
+        ratio = float(top) / float(bottom if slash else 1)
     except (ValueError, TypeError, ZeroDivisionError):
         ratio = math.nan
     if not 0 < ratio < math.inf:
@@ -160,7 +160,7 @@ def format_ratio(ratio: float) -> str:
     fraction = Fraction(ratio).limit_denominator(200)
     if math.isclose(fraction, ratio):
         return str(fraction)
-    return f"1/{1 / ratio:.{3 + (ratio < 1e-3) * 6}g}" if ratio < 0.5 else f"{ratio:.2f}"
+    return f"1/{float(f'{1 / ratio:.3g}'):.12g}" if ratio < 0.5 else f"{ratio:.2f}"
 
 
 def check_number(name: str, value: float, low: float, high: float) -> None:

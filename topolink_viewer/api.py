@@ -13,8 +13,9 @@ from topolink.messages import LOST
 from topolink.rpc.calls import ServiceError
 from topolink.sources import images
 
+from . import problems
 from .link import Visiting
-from .schemas import Event, Failed, Options, PictureOptions, Problem, Report
+from .schemas import Event, Failed, Options, PictureOptions, Report
 from .transfers import ImageTransfer
 
 _BINARY = {"schema": {"type": "string", "format": "binary"}}
@@ -25,15 +26,7 @@ _TAKES_AN_IMAGE: dict[str, Any] = {
         "content": {"application/octet-stream": _BINARY},
     }
 }
-_PROBLEMS: dict[int | str, dict[str, Any]] = {
-    status: {"description": meaning, "content": {"application/json": {"schema": Problem.model_json_schema()}}}
-    for status, meaning in {
-        413: "The upload is too large.",
-        422: "An option or the image is not usable.",
-        429: "Too many transfers are under way.",
-        503: "A service is down, or refused the transfer.",
-    }.items()
-}
+_PROBLEMS = problems.described(413, 422, 429, 503)
 _HEADERS = {
     f"Topolink-{name.title().replace('_', '-')}": name
     for name in ("psnr_db", "channel_uses", "ratio", "acked", "blank", "seed")
@@ -64,12 +57,11 @@ class LinesResponse(StreamingResponse):
             "content": {"image/png": _BINARY, "image/tiff": _BINARY},
             "headers": {
                 header: {"description": Report.model_fields[name].description, "schema": {"type": "string"}}
-                for header, name in _HEADERS.items()
+                for header, name in (_HEADERS | {"Topolink-Notes": "notes"}).items()
             },
         },
-        502: _PROBLEMS[503]
-        | {"description": "The picture was lost on the channel. The headers are as above."},
-    },
+    }
+    | problems.described(502),
 )
 def picture(options: Annotated[PictureOptions, Query()], visit: Visiting) -> Response:
     transfer = ImageTransfer(visit, options)
@@ -121,7 +113,7 @@ def rounds(options: Chosen, visit: Visiting) -> Response:
     summary="Get a generated picture to send",
     response_class=PngResponse,
     response_description="A 768x512 PNG file.",
-    responses={422: _PROBLEMS[422]},
+    responses=problems.described(422),
 )
 def sample(name: Annotated[str, Path(json_schema_extra={"enum": list(samples.SAMPLES)})]) -> Response:
     return PngResponse(sample_png(name), headers={"Cache-Control": "max-age=3600"})
@@ -143,4 +135,4 @@ def _lines(first: Event, rest: Generator[Event]) -> Iterator[str]:
         for event in rest:
             yield event.model_dump_json() + "\n"
     except (ValueError, ServiceError) as error:
-        yield Failed(detail=str(error)).model_dump_json() + "\n"
+        yield Failed(detail=str(error), status=problems.status_of(error)).model_dump_json() + "\n"

@@ -14,9 +14,9 @@ from topolink.rpc import client
 from topolink.sources.complexes import export, layout, sampling, tables
 from topolink.sources.complexes.cochains import Complex
 
-from . import shell
+from . import problems, shell
 from .link import Visit, Visiting
-from .schemas import Problem, link_options
+from .schemas import link_options
 
 _TAKES_A_TABLE: dict[str, Any] = {
     "openapi_extra": {
@@ -26,8 +26,9 @@ _TAKES_A_TABLE: dict[str, Any] = {
             "content": {"text/csv": {"schema": {"type": "string"}}},
         }
     },
-    "responses": {422: {"description": "An option or the table is not usable.", "model": Problem}},
 }
+_PROBLEMS = problems.described(413, 422, 429, 503)
+_LISTED = 15
 _READER_OPTIONS = {"groups", "values", "separator", "decimal"}
 
 router = APIRouter()
@@ -48,7 +49,10 @@ class ComplexOptions(_LinkOptions):
 class Simplex(BaseModel):
     """A vertex, an edge or a triangle, and what became of its value."""
 
-    vertices: list[int] = Field(description="Places in the drawing's names and points.")
+    vertices: list[int] = Field(
+        description="Places in the drawing's names and points; none if it is not drawn."
+    )
+    members: list[str]
     sent: float
     recovered: float
     right: bool = Field(description="Within 10% of the value sent.")
@@ -64,6 +68,8 @@ class Drawing(BaseModel):
     names: list[str] = Field(description="Of the vertices drawn.")
     points: list[tuple[float, float]] = Field(description="Where to draw each, from 0 to 1.")
     simplices: list[Simplex]
+    notable: list[Simplex] = Field(description="Of all of it: wrong values, then the least certain repairs.")
+    csv: str = Field(description="What /api/complexes/values gives.")
 
 
 class CsvResponse(Response):
@@ -85,7 +91,15 @@ def page() -> HTMLResponse:
     "/api/complexes/values",
     summary="Send a table's complex, and get the values recovered",
     response_class=CsvResponse,
-    response_description="CSV with a row for each simplex.",
+    responses=_PROBLEMS
+    | {
+        200: {
+            "description": "CSV with a row for each simplex.",
+            "headers": {
+                "Topolink-Seed": {"description": "The channel's seed.", "schema": {"type": "string"}}
+            },
+        }
+    },
     **_TAKES_A_TABLE,
 )
 def values(options: Chosen, visit: Visiting) -> Response:
@@ -97,6 +111,7 @@ def values(options: Chosen, visit: Visiting) -> Response:
     "/api/complexes/drawing",
     summary="Send a table's complex, and get a drawing of it",
     response_description="The report, and what became of each simplex drawn.",
+    responses=_PROBLEMS,
     **_TAKES_A_TABLE,
 )
 def drawing(options: Chosen, visit: Visiting) -> Drawing:
@@ -104,26 +119,31 @@ def drawing(options: Chosen, visit: Visiting) -> Drawing:
     confidence, skeleton = result.check_structure().confidence, result.sent.skeleton
     shown = layout.part(skeleton)
     vertices = np.flatnonzero(shown[skeleton.span(0)])
-    by_order = [
-        np.searchsorted(vertices, simplices[shown[skeleton.span(order)]])
-        for order, simplices in enumerate(skeleton.by_order)
-    ]
-    facts = {
-        "vertices": [simplex for simplices in by_order for simplex in simplices.tolist()],
-        "sent": result.sent.values[shown].tolist(),
-        "recovered": result.values[shown].tolist(),
-        "right": result.right[shown].tolist(),
-        "damage": result.damage.labels[shown].tolist(),
-        "confidence": confidence[shown].astype(float).round(3).tolist(),
-    }
+    edges = np.searchsorted(vertices, skeleton.by_order[1][shown[skeleton.span(1)]])
+    ranked = np.lexsort((confidence, result.right))
+    notable = ranked[(result.damage.any | ~result.right)[ranked]][:_LISTED]
+    every, sent, damage = list(skeleton), result.sent, result.damage.labels
+    recovered, right = result.values, result.right
+
+    def simplex(place: int) -> Simplex:
+        return Simplex(
+            vertices=np.searchsorted(vertices, every[place]).tolist() if shown[place] else [],
+            members=sorted(sent.names[vertex] for vertex in every[place]),
+            sent=sent.values[place],
+            recovered=recovered[place],
+            right=right[place],
+            damage=damage[place],
+            confidence=round(float(confidence[place]), 3),
+        )
+
     return Drawing(
         report=result.report(),
         seed=str(result.seed),
-        names=[result.sent.names[vertex] for vertex in vertices.tolist()],
-        points=layout.positions(by_order[1], len(vertices)).round(4).tolist(),
-        simplices=[
-            Simplex(**dict(zip(facts, row, strict=True))) for row in zip(*facts.values(), strict=True)
-        ],
+        names=[sent.names[vertex] for vertex in vertices.tolist()],
+        points=layout.positions(edges, len(vertices)).round(4).tolist(),
+        simplices=[simplex(place) for place in np.flatnonzero(shown).tolist()],
+        notable=[simplex(place) for place in notable.tolist()],
+        csv=export.to_csv(result).decode(),
     )
 
 
@@ -132,6 +152,7 @@ def drawing(options: Chosen, visit: Visiting) -> Drawing:
     summary="Get a synthetic table to send",
     response_class=CsvResponse,
     response_description="CSV with the columns authors and citations.",
+    responses=problems.described(422),
 )
 def sample(
     papers: Annotated[int, Query(ge=1, le=1000, description="Rows of the table.")] = sampling.WALK_GROUPS,

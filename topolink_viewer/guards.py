@@ -8,11 +8,12 @@ from contextlib import suppress
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
-from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from topolink import limits
 from topolink.rpc import security
+
+from . import problems
 
 HOSTS = "TOPOLINK_VIEWER_HOSTS"
 _PRIVATE_DOMAINS = (".localhost", ".local", ".lan", ".internal", ".home.arpa")  # nobody can register these
@@ -29,7 +30,7 @@ class OwnSiteOnly:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         refusal = self._refusal(scope) if scope["type"] == "http" else None
-        await (JSONResponse({"detail": refusal}, 403) if refusal else self._app)(scope, receive, send)
+        await (problems.response(refusal, 403) if refusal else self._app)(scope, receive, send)
 
     def _refusal(self, scope: Scope) -> str | None:
         headers = Headers(scope=scope)

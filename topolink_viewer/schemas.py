@@ -108,6 +108,7 @@ class Failed(Problem):
     """The transfer broke off."""
 
     event: Literal["failed"] = "failed"
+    status: int = Field(description="The HTTP status that it would have had before the start.")
 
 
 Event = Started | RoundEnded | Finished | Failed

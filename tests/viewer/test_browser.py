@@ -1,25 +1,33 @@
-"""The page, in a real Chromium."""
+"""The page for images, in a real browser."""
 
 import base64
 import json
 import re
+import shutil
+import subprocess
+from functools import partial
+from urllib.parse import parse_qsl, urlsplit
 
+import httpx2
 import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
 import topolink
-from tests.tools import free_ports
+from tests.tools import free_ports, program
+from topolink.components import Components, detectors_for
+from topolink.settings import Settings
 from topolink.sources import images
 
 DELIVERED = re.compile("Delivered")
-GIVE_FILE = """([kind, base64]) => {
+GIVE_FILE = """([kind, base64, target = "body"]) => {
     const data = new DataTransfer();
     data.items.add(new File([Uint8Array.from(atob(base64), (c) => c.charCodeAt(0))], "given.png"));
-    document.body.dispatchEvent(kind === "drop"
-        ? new DragEvent(kind, { dataTransfer: data, bubbles: true })
-        : new ClipboardEvent(kind, { clipboardData: data, bubbles: true }));
+    data.setData("text/plain", "7");
+    const event = new Event(kind, { bubbles: true });
+    Object.assign(event, { dataTransfer: data, clipboardData: data });
+    document.querySelector(target).dispatchEvent(event);
 }"""
 
 
@@ -97,7 +105,10 @@ def test_a_link_restores_the_settings_and_repeats_the_transfer(open_page):
 
 
 def test_a_link_with_unknown_choices_still_works(page, photo):
-    send(page, photo, "/?codec=<b>&sample=none&other=1")
+    page.goto("/?codec=<b>&sample=none&other=1&slot=8")
+    expect(page.locator("#notes")).to_have_text(re.compile("sample=none.*codec=<b>.*other=1.*slot=8"))
+    page.set_input_files("#file", photo)
+    expect(page.locator("#status")).to_have_text(DELIVERED)
     expect(page.get_by_label("AWGN")).to_be_checked()
 
 
@@ -131,11 +142,12 @@ def test_errors_appear_in_words_and_a_file_name_stays_text(page, photo):
     name = "<img src=x onerror=alert(1)>.png"
     page.set_input_files("#file", {"name": name, "mimeType": "image/png", "buffer": b"no image"})
     expect(page.locator("#error")).to_contain_text("not an image in a known format")
-    expect(page.locator("#file-name")).to_have_text(name)
+    expect(page.locator("#error")).to_contain_text(name)
 
     page.goto("/?ratio=0.0001")
     page.set_input_files("#file", photo)
-    expect(page.locator("#error")).to_contain_text("too small for the header")
+    expect(page.locator("#error")).to_contain_text(re.compile(r"too small for the header.* 1/\d+\.$"))
+    expect(page.locator("[aria-invalid]")).to_have_id("ratio")
     page.fill("#ratio", "")
     page.click("#send")
     expect(page.locator("#error")).to_contain_text("Ratio:")
@@ -243,18 +255,147 @@ def test_a_phone_needs_no_sideways_scrolling(open_page, photo, path):
     if path == "/":
         send(page, photo)
         expect(page.locator("#send")).to_be_in_viewport()
-        expect(page.locator("#stage")).to_be_in_viewport()
+        expect(page.locator("#stage")).to_be_in_viewport(ratio=0.99)
+        expect(page.locator("#rounds")).to_be_in_viewport(ratio=0.99)
+        assert (
+            page.locator("#rounds li").last.bounding_box()["y"]
+            < page.locator("#send").bounding_box()["y"] - 50
+        )
     elif path == "/complexes":
         page.goto(path)
         expect(page.locator("#status")).to_have_text("Structure exact")
     else:
         page.goto(path)
         expect(page.get_by_text("expected_snr_db").first).to_be_visible()
-    assert page.evaluate("document.documentElement.scrollWidth") == 320
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
     for font in ("15px serif", "15px monospace", "30px monospace"):
         page.locator(".masthead").evaluate("(bar, font) => bar.style.font = font", font)
         page.locator(".masthead").evaluate("(bar) => bar.style.letterSpacing = '0.2em'")
-        assert page.locator(".masthead").evaluate("(bar) => bar.scrollWidth") == 320
+        assert page.locator(".masthead").evaluate("(bar) => bar.scrollWidth") <= 320
+
+
+def test_a_link_to_a_picture_of_ones_own_asks_for_it_again(page, open_page, photo):
+    send(page, photo, "/?channel=rayleigh-levelled&slot=64")
+    page.click("#share")
+    expect(page.locator("#notes")).to_contain_text("must be picked again")
+    other = open_page()
+    other.goto(page.evaluate("location.href"))
+    expect(other.locator("#notes")).to_contain_text("must be picked again")
+    expect(other.get_by_label("Chain")).to_have_value("rayleigh-levelled")
+    expect(other.get_by_label("Slot length")).to_have_value("64")
+    other.click("#send")
+    expect(other.locator("#error")).to_contain_text("must be picked again")
+    other.set_input_files("#file", photo)
+    expect(other.locator("#status")).to_have_text(DELIVERED)
+    assert other.inner_text("#rounds") == page.inner_text("#rounds")
+
+
+def test_a_refused_file_and_a_paste_into_a_field_leave_the_picture(page, photo):
+    send(page, photo)
+    page.set_input_files("#file", {"name": "notes.txt", "mimeType": "text/plain", "buffer": b"words"})
+    expect(page.locator("#error")).to_contain_text("“notes.txt” was not sent")
+    expect(page.locator("#received")).to_be_visible()
+    expect(page.locator("#preview")).to_be_hidden()
+    page.evaluate(GIVE_FILE, ["paste", "AAAA", "[name=seed]"])
+    assert (page.inner_text("#status"), page.inner_text("#file-name")) == ("Failed", "photo.png")
+    page.click("#send")
+    expect(page.locator("#status")).to_have_text(DELIVERED)
+    expect(page.locator("#received")).to_have_js_property("naturalWidth", 144)
+
+
+def test_the_round_that_is_shown_is_the_one_saved(page, photo):
+    with page.expect_request("**/api/rounds*") as asked:
+        send(page, photo, "/?seed=1&codec=paper&ratio=1/3")
+    lines = httpx2.post(asked.value.url, content=photo.read_bytes(), trust_env=False).iter_lines()
+    pictures = [each["picture"] for each in map(json.loads, lines) if each["event"] == "round"]
+    assert pictures[-2] != pictures[-1]
+    page.locator("#rounds button").nth(-2).click()
+    saved = download(page, "Download the picture")
+    assert saved.suggested_filename == f"photo-round-{len(pictures) - 1}.png"
+    assert saved.path().read_bytes() == base64.b64decode(pictures[-2])
+
+
+def test_a_message_names_and_marks_its_control(page, photo):
+    send(page, photo, "/?ratio=1/16")
+    for label, good, bad, message in [
+        ("SNR", "10", "900", "“SNR” must be a number from -40 to 120, got 900.0."),
+        ("Seed", "1", "snr_db", "“Seed” must be a whole number, got 'snr_db'."),
+        ("Ratio", "1/16", "1/", "“Ratio” must be a number above 0, like 1/16 or 0.05, got '1/'."),
+    ]:
+        control = page.get_by_label(label, exact=True)
+        control.fill(bad)
+        page.click("#send")
+        expect(page.locator("#error")).to_have_text(message)
+        expect(page.locator("[aria-invalid]")).to_have_value(bad)
+        control.fill(good)
+        expect(page.locator("[aria-invalid]")).to_have_count(0)
+
+
+def test_the_detectors_offered_are_those_that_suit_the_codec(page):
+    page.goto("/?codec=paper&detector=sim32")
+    for codec in page.locator("[name=codec] option").all_inner_texts():
+        page.select_option("[name=codec]", codec)
+        offered = page.locator("[name=detector] option:not([hidden])").all_inner_texts()
+        suited = detectors_for(Components.of(Settings(codec=codec)).codec)
+        assert offered == ["default", *(name for name in suited if name != "oracle")]
+    expect(page.locator("[name=detector]")).to_have_value("")
+
+
+def test_a_portrait_shows_while_it_uploads_and_holds_the_divider(page, tmp_path):
+    Image.new("RGB", (32, 64), "white").save(tmp_path / "tall.png")
+    held = []
+    page.route("**/api/rounds*", lambda route: held.append(route))
+    page.goto("/")
+    page.set_input_files("#file", tmp_path / "tall.png")
+    expect(page.locator("#preview")).to_have_js_property("naturalHeight", 64)
+    expect(page.locator("#stage-note")).to_have_text("Sending tall.png")
+    page.unroute("**/api/rounds*")
+    page.set_input_files("#file", tmp_path / "tall.png")
+    expect(page.locator("#status")).to_have_text(DELIVERED)
+    page.locator("#split").press("End")
+    stage, divider = (page.locator(each).bounding_box() for each in ("#stage", ".divider"))
+    edge = stage["x"] + stage["width"] / 2 + stage["height"] / 4
+    assert divider["x"] + divider["width"] / 2 == pytest.approx(edge, abs=1)
+    page.locator("#split").fill("50")
+    above_the_handle = images.load(page.locator(".divider").screenshot())[100]
+    assert above_the_handle.min() < 100
+
+
+def test_the_cliffs_switch_changes_only_the_feedback_and_stop_ends_it(page):
+    page.route("**/api/picture*", lambda route: None)
+    page.goto("/?channel=rayleigh")
+    expect(page.locator("#original")).to_be_visible()
+    queries = []
+    for act in (lambda: page.click("#compare"), lambda: page.select_option("#cliff-rounds", "none")):
+        with page.expect_request("**/api/picture*") as asked:
+            act()
+        queries.append(dict(parse_qsl(urlsplit(asked.value.url).query)))
+    assert queries[0] == queries[1] | {"rounds": "2"} != queries[1]
+    expect(page.locator("#cliff-note")).to_contain_text(re.compile("channel rayleigh.*a margin of 1 dB"))
+    assert queries[0]["margin_db"] == "1"
+    page.get_by_role("button", name="Stop").click()
+    expect(page.locator(".duel figure output")).to_have_text(["not sent"] * 2)
+
+
+def test_the_api_page_is_true(page, http, photo):
+    program("curl")
+    page.goto("/docs")
+    expect(page.locator("main")).to_contain_text(re.compile("Topolink-Psnr-Db.*Topolink-Seed", re.DOTALL))
+    expect(page.locator("#detectors")).to_contain_text("sim32paper")
+    assert page.inner_text("#refusal") == http.post("/api/report?seed=x", content=b"x").text
+    assert "ValidationError" not in page.inner_text("main")
+    shutil.copy(photo, photo.with_name("photo.jpg"))
+    photo.with_name("papers.csv").write_text("authors,citations\nAnn;Bo,3")
+    for command, name in zip(
+        page.locator(".example").all_inner_texts(), ("received.png", "values.csv"), strict=True
+    ):
+        run = partial(subprocess.run, shell=True, cwd=photo.parent, capture_output=True, text=True)
+        assert run(command.replace("snr_db=5", "snr_db=%C3%A9%0A")).stdout.startswith(
+            "snr_db must be a number"
+        )
+        assert not photo.with_name(name).exists()
+        assert run(command).returncode == 0
+        assert photo.with_name(name).stat().st_size > 100
 
 
 def test_light_and_dark_follow_the_system_until_chosen(open_page):

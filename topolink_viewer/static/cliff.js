@@ -9,6 +9,9 @@ const SIDE = 360; // the sweep is fourteen transfers, so it sends a small copy
 const OFFSETS_DB = [-9, -6, -3, 0, 3, 6, 9];
 const FIRST = 1;
 const SERIES = { default: "true", digital: "analog" };
+const MARGIN_DB = 1; // the same with and without feedback, so that the switch changes nothing else
+const SEED = Math.floor(Math.random() * 2 ** 32); // and so is the noise
+const FEEDBACK = { nak: { rounds: 2 }, none: { rounds: 1 }, guarded: { rounds: 1, ownMargins: true } };
 let sweep = null;
 
 export function clear() {
@@ -18,25 +21,27 @@ export function clear() {
 }
 
 /** `source` gives the original as an <img>, and the settings. The button starts a sweep, or stops one. */
-export function connect(source) {
-  $("compare").onclick = () => (sweep?.running ? sweep.abort.abort() : run(source));
-  $("cliff-rounds").onchange = () => $("cliff-body").hidden || run(source);
+export function connect(form, source) {
+  $("compare").onclick = () => (sweep?.running ? sweep.abort.abort() : run(form, source));
+  $("cliff-rounds").onchange = () => $("cliff-body").hidden || run(form, source);
   $("cliff-snr").oninput = show;
 }
 
-async function run(source) {
+async function run(form, source) {
   clear();
   const mine = (sweep = { abort: new AbortController(), running: true, results: { default: [], digital: [] } });
   $("compare").textContent = "Stop";
   try {
     const [image, settings] = await source();
     const planned = Number(settings.expected_snr_db ?? settings.snr_db);
+    const { rounds, ownMargins } = FEEDBACK[$("cliff-rounds").value];
     const shared = {
       channel: settings.channel,
       ratio: settings.ratio ?? "1/16",
-      seed: settings.seed ?? Math.floor(Math.random() * 2 ** 32),
+      seed: settings.seed ?? SEED,
       expected_snr_db: planned,
-      rounds: $("cliff-rounds").value,
+      rounds,
+      ...(!ownMargins && { margin_db: settings.margin_db ?? MARGIN_DB }),
       ...(settings.slot && { slot: settings.slot }),
       ...(settings.perfect_csi && { perfect_csi: true }),
     };
@@ -45,7 +50,8 @@ async function run(source) {
     Object.assign(mine, { planned, snrs: OFFSETS_DB.map((offset) => +(planned + offset).toFixed(2)) });
     Object.assign($("cliff-snr"), { max: OFFSETS_DB.length - 1, value: FIRST });
     $("cliff-note").textContent =
-      `A ${copy.width}×${copy.height} copy at ratio ${shared.ratio}, planned for ${planned} dB, seed ${shared.seed}. ` +
+      `A ${copy.width}×${copy.height} copy at ratio ${shared.ratio} over the channel ${shared.channel}, planned for ` +
+      `${planned} dB with ${ownMargins ? "each codec's own margin" : `a margin of ${shared.margin_db} dB`}, seed ${shared.seed}. ` +
       "Bits arrive whole or not at all; analog symbols get a little worse or better with the channel.";
     $("cliff-body").hidden = false;
     show();
@@ -59,10 +65,12 @@ async function run(source) {
       }
     }
   } catch (error) {
-    if (!mine.abort.signal.aborted) report($("cliff-error"), error);
+    if (!mine.abort.signal.aborted) report($("cliff-error"), form.explain(error));
   }
   mine.running = false;
-  if (sweep === mine) $("compare").textContent = "Compare";
+  if (sweep !== mine) return;
+  $("compare").textContent = "Compare";
+  show();
 }
 
 function shrink(image) {
@@ -74,13 +82,15 @@ function shrink(image) {
 }
 
 function show() {
-  const { snrs, planned, results } = sweep;
+  const { snrs, planned, results, running } = sweep;
+  if (!snrs) return;
   const place = $("cliff-snr").valueAsNumber;
   $("cliff-reading").textContent = $("cliff-snr").ariaValueText = `${snrs[place]} dB`;
   for (const figure of $("cliff-body").querySelectorAll("[data-codec]")) {
     const result = results[figure.dataset.codec][place];
     setImage(figure.querySelector("img"), result?.picture);
-    figure.querySelector("output").textContent = !result ? "…" : result.blank ? "bits lost" : decibels(result.psnr);
+    const awaited = running ? "…" : "not sent";
+    figure.querySelector("output").textContent = !result ? awaited : result.blank ? "bits lost" : decibels(result.psnr);
   }
   draw($("cliff-plot"), () => {
     const curves = Object.keys(SERIES).map((codec) => results[codec].flatMap(({ psnr }, i) => [[snrs[i], psnr]]));

@@ -1,16 +1,20 @@
 // The page for complexes: sends a table, and draws what was damaged and what was recovered.
 
-import { $, count, download, element, report } from "./dom.js";
+import { $, count, download, element, report, tell } from "./dom.js";
 import { Settings } from "./form.js";
-import { post, request } from "./http.js";
+import { failure, post, request } from "./http.js";
+import { Upload } from "./uploads.js";
 
 const SVG = "http://www.w3.org/2000/svg";
-const LISTED = 15;
+const OWN = "own"; // in place of a number of papers, for the user's table
 
-const settings = new Settings($("settings"));
-let file = null; // the user's table, if no sample is chosen
-let underWay = null;
-let last = null; // the table and the options that repeat what is drawn
+const form = $("settings");
+const settings = new Settings(form);
+const spelling = [...$("spelling").querySelectorAll("[name]")];
+let upload = null; // the user's table
+let [busy, outdated] = [false, false]; // a transfer is under way; and the form has changed since it began
+let saved = null; // the values that are drawn, as a file's name and contents
+let pointed = [];
 
 const percent = (share) => (share === null ? "–" : `${(100 * share).toFixed(1)}%`);
 const amount = (value) => value.toLocaleString("en-US", { maximumSignificantDigits: 15 });
@@ -21,10 +25,9 @@ function status(text, kind = "") {
   Object.assign($("status"), { textContent: text, className: `pill ${kind}` });
 }
 
-function shape(tag, attributes, ...children) {
+function shape(tag, attributes) {
   const node = document.createElementNS(SVG, tag);
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  node.append(...children);
   return node;
 }
 
@@ -37,36 +40,38 @@ function draw(svg, { simplices, points }, kindOf) {
     const corners = simplex.vertices.map((vertex) => points[vertex].map((share) => 100 * share));
     const [[cx, cy]] = corners;
     const where = corners.length === 1 ? { cx, cy, r: radius } : { points: corners.join(" ") };
-    const tip = `${simplex.label}\nsent ${amount(simplex.sent)}, received ${amount(simplex.recovered)}`;
     const tag = ["circle", "polyline", "polygon"][corners.length - 1];
-    svg.append(tie(simplex, shape(tag, { ...where, class: kindOf(simplex) }, shape("title", {}, tip))));
+    svg.append(tie(simplex, shape(tag, { ...where, class: kindOf(simplex) })));
   }
 }
 
-/** Pointing at one of a simplex's nodes marks them all. */
+/** Pointing at one of a simplex's nodes, or tapping it, marks them all and shows its values. */
 function tie(simplex, node) {
   simplex.nodes.push(node);
-  const mark = (on) => () => simplex.nodes.forEach((each) => each.classList.toggle("pointed", on));
-  return Object.assign(node, { onpointerenter: mark(true), onpointerleave: mark(false) });
+  return Object.assign(node, { onpointerenter: () => point(simplex), onclick: () => point(simplex) });
 }
 
-function list(simplices) {
-  const notable = simplices.filter((simplex) => outcome(simplex) !== "none");
-  notable.sort((a, b) => a.right - b.right || a.confidence - b.confidence);
-  const rows = notable.slice(0, LISTED).map((simplex) => {
-    const { label, damage, sent, recovered, confidence } = simplex;
-    const cells = [label, key(damage), amount(sent), amount(recovered), percent(confidence), key(outcome(simplex))];
-    return tie(simplex, element("tr", {}, ...cells.map((cell) => element("td", {}, cell))));
+function point(simplex) {
+  for (const node of pointed) node.classList.remove("pointed");
+  for (const node of (pointed = simplex?.nodes ?? [])) node.classList.add("pointed");
+  const text = simplex ? `${simplex.members.join("; ")}\nsent ${amount(simplex.sent)}, received ${amount(simplex.recovered)}` : "";
+  for (const line of document.querySelectorAll(".pointing")) line.textContent = text;
+}
+
+function list(notable, simplices) {
+  const rows = notable.map((simplex) => {
+    const { members, vertices, damage, sent, recovered, confidence } = simplex;
+    const cells = [members.join("; "), key(damage), amount(sent), amount(recovered), percent(confidence), key(outcome(simplex))];
+    const drawn = simplices.find((each) => each.vertices.join() === vertices.join());
+    return tie(drawn ?? { ...simplex, nodes: [] }, element("tr", {}, ...cells.map((cell) => element("td", {}, cell))));
   });
   $("rows").replaceChildren(...rows);
 }
 
 function show(drawing) {
-  const { report: figures, simplices, names, seed } = drawing;
+  const { report: figures, simplices, notable, seed } = drawing;
   const total = figures.simplices.reduce((sum, each) => sum + each);
-  for (const simplex of simplices) {
-    Object.assign(simplex, { nodes: [], label: simplex.vertices.map((vertex) => names[vertex]).sort().join("; ") });
-  }
+  for (const simplex of simplices) simplex.nodes = [];
   $("right-damaged").textContent = percent(figures.right.damaged);
   $("right-all").textContent = percent(figures.right.all);
   $("simplices").textContent = count(total);
@@ -75,73 +80,75 @@ function show(drawing) {
   $("note").textContent = `${count(figures.missing)} rows missing, ${count(figures.distorted)} distorted; seed ${seed}.${part}`;
   draw($("damaged"), drawing, ({ damage }) => damage);
   draw($("rebuilt"), drawing, outcome);
-  list(simplices);
+  list(notable, simplices);
+  point(null);
 }
 
-function clear() {
-  for (const id of ["damaged", "rebuilt", "rows", "note"]) $(id).replaceChildren();
-  for (const figure of document.querySelectorAll(".figures dd")) figure.textContent = "–";
+async function tableFor(papers) {
+  if (papers !== OWN) return (await request(`/api/complexes/sample?papers=${papers}`)).blob();
+  if (!upload) throw failure("a link does not carry a table of your own: pick it again");
+  return upload.read();
 }
 
-async function tableFor(papers, signal) {
-  if (papers) return (await request(`/api/complexes/sample?papers=${papers}`, { signal })).blob();
-  const most = Number($("file").dataset.maxBytes);
-  if (file.size > most) throw new Error(`The table is above the limit of ${most / 1e6} MB.`);
-  return file;
+async function transfer() {
+  const { papers, ...options } = settings.read();
+  if (papers !== OWN) for (const { name } of spelling) delete options[name];
+  const name = papers === OWN ? upload?.name.replace(/\.\w+$/, "") : "sample";
+  const drawing = await (await post("/api/complexes/drawing", options, await tableFor(papers))).json();
+  if (outdated) return;
+  show(drawing);
+  saved = [`${name}-recovered.csv`, new Blob([drawing.csv], { type: "text/csv" })];
+  history.replaceState(null, "", `?${new URLSearchParams(settings.changed({ ...options, papers }))}`);
+  status("Structure exact", "good");
+  $("save").disabled = false;
 }
 
+/** One transfer at a time: changes made meanwhile wait for it, and only the last of them is sent. */
 async function send() {
-  underWay?.abort();
-  const { signal } = (underWay = new AbortController());
-  report($("error"));
-  status("Sending", "busy");
-  $("save").disabled = true;
-  try {
-    const { papers, groups, values, separator, decimal, ...link } = settings.read();
-    const spelling = Object.entries({ groups, values, separator, decimal }).filter(([, value]) => value && !papers);
-    const [table, options] = [await tableFor(papers, signal), { ...link, ...Object.fromEntries(spelling) }];
-    const drawing = await (await post("/api/complexes/drawing", options, table, signal)).json();
-    last = { table, options: { ...options, seed: drawing.seed } };
-    show(drawing);
-    history.replaceState(null, "", `?${new URLSearchParams(settings.changed(papers ? { ...link, papers } : link))}`);
-    status("Structure exact", "good");
-    $("save").disabled = false;
-  } catch (error) {
-    if (signal.aborted) return;
-    clear();
-    status("Failed", "bad");
-    report($("error"), error);
-    $("spelling").open ||= error.message.includes(" --");
+  outdated = true;
+  if (busy) return;
+  for (busy = true; outdated; ) {
+    outdated = false;
+    report($("error"));
+    status("Sending", "busy");
+    await transfer().catch((error) => {
+      if (outdated) return;
+      status("Failed", "bad");
+      report($("error"), settings.explain(error));
+    });
   }
+  busy = false;
 }
 
-function choose(chosen) {
-  if (!chosen) return;
-  file = chosen;
-  for (const radio of $("settings").elements.papers) radio.checked = false;
+function choose(file) {
+  if (!file) return;
+  if (upload && upload.name !== file.name) for (const input of spelling) input.value = "";
+  upload = new Upload(file, $("file").dataset.maxBytes);
+  form.elements.papers.value = OWN;
   $("file-name").textContent = file.name;
   $("file").value = ""; // so that the same file, once mended, can be picked again
-  send();
+  sendAndWatch();
 }
 
-$("settings").onsubmit = (event) => {
-  event.preventDefault();
+function sendAndWatch() {
   send();
+  $("status").scrollIntoView({ block: "nearest" });
+}
+
+form.onsubmit = (event) => {
+  event.preventDefault();
+  sendAndWatch();
 };
-$("settings").onchange = ({ target }) => {
+form.onchange = ({ target }) => {
   if (target === $("file")) choose(target.files[0]);
   else if (["radio", "range"].includes(target.type)) send();
-  $("file").parentElement.classList.toggle("chosen", !$("settings").elements.papers.value);
 };
 document.ondragover = (event) => event.preventDefault();
 document.ondrop = (event) => {
   event.preventDefault();
   choose(event.dataTransfer.files[0]);
 };
-$("save").onclick = () =>
-  post("/api/complexes/values", last.options, last.table)
-    .then(async (response) => download(`${last.table.name?.replace(/\.\w+$/, "") ?? "sample"}-recovered.csv`, await response.blob()))
-    .catch((error) => report($("error"), error));
+$("save").onclick = () => download(...saved);
 
-settings.write(Object.fromEntries(new URLSearchParams(location.search)));
+tell($("notes"), settings.write(Object.fromEntries(new URLSearchParams(location.search))));
 send();

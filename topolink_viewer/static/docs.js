@@ -1,6 +1,6 @@
 // The OpenAPI document as a page.
 
-import { $, element } from "./dom.js";
+import { element } from "./dom.js";
 import { request } from "./http.js";
 
 const { paths, components } = await (await request("/openapi.json")).json();
@@ -25,7 +25,9 @@ function card(title, text, rows) {
   document.querySelector("main").append(element("section", { className: "card" }, ...parts));
 }
 
-$("example").textContent = `curl --fail --data-binary @photo.jpg '${location.origin}/api/picture?snr_db=5' -o received.png`;
+for (const example of document.querySelectorAll(".example")) {
+  example.textContent = example.textContent.replace("ORIGIN", location.origin);
+}
 
 const listed = new Map(); // each set of parameters, and the first path that takes it
 for (const [path, methods] of Object.entries(paths)) {
@@ -36,6 +38,7 @@ for (const [path, methods] of Object.entries(paths)) {
       requestBody ? row("body", requestBody.description) : [],
       ...(first ? [row("options", `As for ${first}.`)] : parameters.map((each) => row(each.name, each.description, each.schema))),
       ...Object.entries(responses).map(([status, { description }]) => row(status, description)),
+      ...Object.entries(responses[200].headers ?? {}).map(([name, { description }]) => row(name, `A header of 200. ${description}`)),
     ]);
   }
 }

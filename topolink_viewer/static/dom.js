@@ -19,6 +19,11 @@ export function report(box, error) {
   if (error) box.scrollIntoView({ block: "nearest" });
 }
 
+/** Show some sentences in a box, or hide the box if there are none. */
+export function tell(box, sentences) {
+  Object.assign(box, { hidden: !sentences.length, textContent: sentences.map((text) => `${sentence(text)}.`).join(" ") });
+}
+
 export function download(name, blob) {
   const href = URL.createObjectURL(blob);
   element("a", { href, download: name }).click();

@@ -1,15 +1,16 @@
-// Calling the viewer's API. Every failure becomes an Error whose message is a sentence for the user.
+// Calling the viewer's API. Every failure becomes an Error whose message is a sentence.
 
 import { sentence } from "./dom.js";
 
-export const failure = (detail) => new Error(/^\w+_/.test(detail) ? `${detail}.` : `${sentence(detail)}.`);
+/** `status` is the viewer's, if it gave one. */
+export const failure = (detail, status) => Object.assign(new Error(`${sentence(detail)}.`), { detail, status });
 
 export async function request(url, options = {}) {
   // Behind a proxy, this header shows the viewer that the request is from its own page.
   const response = await fetch(url, { ...options, headers: { "X-Requested-With": "topolink" } }).catch(lost);
   if (response.ok || response.headers.has("Topolink-Blank")) return response;
   const problem = await response.json().catch(() => ({}));
-  throw failure(problem.detail ?? `the viewer answered with status ${response.status}`);
+  throw failure(problem.detail ?? `the viewer answered with status ${response.status}`, response.status);
 }
 
 export const post = (path, query, body, signal) =>

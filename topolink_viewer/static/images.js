@@ -1,19 +1,23 @@
 // The page for images: choose a picture, send it, and look at each round.
 
 import * as cliff from "./cliff.js";
-import { $, download, report, sentence } from "./dom.js";
+import { $, download, report, tell } from "./dom.js";
 import { Settings } from "./form.js";
 import { failure, imageFile, objects, post, request } from "./http.js";
 import * as insights from "./insights.js";
 import * as rounds from "./rounds.js";
 import * as stage from "./stage.js";
+import { Upload } from "./uploads.js";
 
 const REPLAY_MS = 1200;
+const OWN = "own"; // the sample that stands for the user's picture
+const NOT_IN_LINK = "a link does not carry a picture of your own: it must be picked again";
 const form = $("settings");
 const settings = new Settings(form);
 const pickPrompt = [...$("file-name").childNodes];
-let file = null; // the user's own picture, if no sample is chosen
-let transfer = null; // the latest: its `started` event, with its rounds and report as they arrive
+let source = null; // the picture chosen: its `sample`, its `name`, and a way to `read` it
+let underWay = null;
+let transfer = null; // the one shown: its `started` event, with its rounds and report as they arrive
 let replaying = null;
 
 /** The API's options: all that the form holds, less what only the page needs. */
@@ -22,15 +26,23 @@ function options() {
   return rest;
 }
 
-async function picture() {
-  return file ?? (await request(`/api/samples/${form.elements.sample.value}`)).blob();
+function sampleSource(sample) {
+  const read = async () => {
+    if (sample === OWN) throw failure(NOT_IN_LINK);
+    return (await request(`/api/samples/${sample}`)).blob();
+  };
+  return { sample, name: sample, read };
 }
 
+const ownSource = (file) => Object.assign(new Upload(file, $("file").dataset.maxBytes), { sample: OWN });
+
+/** Returns notes on what the form could not take. */
 function restore(search) {
   const given = Object.fromEntries(new URLSearchParams(search));
-  const sample = file ? "" : (given.sample ?? form.elements.sample.value);
-  settings.write({ ...given, sample, goal: "ratio" in given ? "ratio" : "target_psnr" });
-  if (!file && !form.elements.sample.value) form.querySelector("[name=sample]").checked = true;
+  const sample = source?.sample ?? form.elements.sample[0].value;
+  const notes = settings.write({ sample, ...given, goal: "ratio" in given ? "ratio" : "target_psnr" });
+  form.elements.sample.value ||= sample;
+  return notes;
 }
 
 function link() {
@@ -44,54 +56,88 @@ function setStatus(text, tone = "") {
   if (tone !== "busy" && document.activeElement === $("cancel")) $("send").focus();
   $("cancel").disabled = tone !== "busy";
   for (const id of ["replay", "save-report", "share"]) $(id).disabled = !transfer?.report;
-  $("save-picture").disabled = !transfer?.delivered;
+  $("save-picture").disabled = !savable();
+}
+
+/** The round that is shown, as a file. The last one of a deep picture has the picture's own values. */
+function savable() {
+  const round = transfer?.report && transfer.rounds[transfer.shown];
+  if (!round || round.blank) return null;
+  if (round !== transfer.rounds.at(-1)) return { suffix: `round-${transfer.shown + 1}`, blob: round.picture };
+  return { suffix: "received", blob: transfer.deep ?? round.picture };
 }
 
 function reset() {
-  transfer?.abort.abort();
   transfer = null;
   clearInterval(replaying);
-  report($("error"), null);
-  $("notes").hidden = true;
   stage.showReceived(null);
-  stage.note(null);
   rounds.clear();
   insights.clear();
 }
 
-async function send() {
+/** Make a picture the one that Send sends, and show it as `blob`. */
+function adopt(picked, blob) {
+  if (picked !== source) {
+    stage.fit();
+    cliff.clear();
+  }
+  source = picked;
+  form.elements.sample.value = picked.sample;
+  $("file-name").replaceChildren(...(picked.file ? [picked.name] : pickPrompt));
+  stage.showOriginal(blob);
   reset();
-  const mine = (transfer = { abort: new AbortController(), rounds: [], name: file?.name ?? form.elements.sample.value });
+}
+
+/** What is shown stays until the viewer has accepted the picture, so a file that it refuses changes nothing. */
+async function send(picked = source) {
+  underWay?.abort();
+  const { signal } = (underWay = new AbortController());
+  const attempt = { picked, body: null, link: null };
+  form.elements.sample.value = picked.sample;
+  report($("error"), null);
   setStatus("Sending", "busy");
   $("stage").scrollIntoView({ block: "nearest" });
   try {
+    attempt.body = await picked.read();
+    signal.throwIfAborted();
     const query = options();
-    history.replaceState(null, "", (mine.link = link()));
-    const body = await picture();
-    const limit = $("file").dataset.maxBytes;
-    if (body.size > limit) throw failure(`the file is above the limit of ${limit / 1e6} MB`);
-    for await (const event of objects(await post("/api/rounds", query, body, mine.abort.signal))) {
-      mine.abort.signal.throwIfAborted();
-      handlers[event.event](event);
+    attempt.link = link();
+    stage.preview(picked === source ? null : attempt.body);
+    stage.note(`Sending ${picked.name}`);
+    for await (const event of objects(await post("/api/rounds", query, attempt.body, signal))) {
+      signal.throwIfAborted();
+      handlers[event.event](event, attempt);
     }
-    if (!mine.report) throw failure("the connection closed before the transfer ended");
+    if (!transfer?.report) throw failure("the connection closed before the transfer ended");
   } catch (error) {
-    if (transfer !== mine) return;
-    if (mine.abort.signal.aborted) return setStatus("Cancelled");
-    setStatus("Failed", "bad");
-    report($("error"), error);
+    if (signal === underWay.signal) fail(settings.explain(error), attempt, signal.aborted);
   }
 }
 
+function fail(error, { picked, body }, cancelled) {
+  const fresh = picked !== source;
+  const unusable = fresh && (!body || ([413, 422].includes(error.status) && !error.controls?.length));
+  if (fresh && !unusable) adopt(picked, body);
+  form.elements.sample.value = source.sample;
+  stage.preview(null);
+  stage.note(null);
+  if (cancelled) return setStatus("Cancelled");
+  setStatus("Failed", "bad");
+  report($("error"), unusable ? new Error(`“${picked.name}” was not sent. ${error.message}`) : error);
+}
+
 const handlers = {
-  started({ original, ...rest }) {
-    Object.assign(transfer, rest);
-    stage.showOriginal(imageFile(original));
-    Object.assign($("notes"), { hidden: !rest.notes.length, textContent: rest.notes.map((note) => `${sentence(note)}.`).join(" ") });
+  started({ original, ...rest }, { picked, link }) {
+    adopt(picked, imageFile(original));
+    transfer = { ...rest, link, name: picked.name, rounds: [] };
+    history.replaceState(null, "", link);
+    stage.preview(null);
+    tell($("notes"), rest.notes);
+    setStatus("Sending", "busy");
   },
   round(event) {
     const index = transfer.rounds.push({ ...event, picture: imageFile(event.picture), errors: imageFile(event.errors) }) - 1;
-    rounds.add(event, () => {
+    rounds.add(event, settings.reword(event.record.reason), () => {
       clearInterval(replaying);
       show(index);
     });
@@ -103,34 +149,22 @@ const handlers = {
       setStatus("Lost", "bad");
       return stage.note("The picture was lost: its header never arrived");
     }
-    transfer.delivered = event.file ? imageFile(event.file, event.format) : transfer.rounds.at(-1).picture;
+    transfer.deep = event.file && imageFile(event.file, event.format);
     setStatus(`${acked ? "Delivered" : "No ACK"} in ${seconds.toFixed(1)} s`, acked ? "good" : "warn");
-    if (!acked) stage.note(`The transfer ended without an ACK: ${event.report.rounds.at(-1).reason}`);
+    if (!acked) stage.note(`The transfer ended without an ACK: ${settings.reword(event.report.rounds.at(-1).reason)}`);
   },
-  failed({ detail }) {
-    throw failure(detail);
+  failed({ detail, status }) {
+    throw failure(detail, status);
   },
 };
 
 function show(index) {
-  const round = transfer.rounds[index];
+  const round = transfer.rounds[(transfer.shown = index)];
+  $("save-picture").disabled = !savable();
   stage.showReceived(round.picture, `Round ${index + 1}${round.blank ? "" : ` · ${rounds.decibels(round.psnr_db)}`}`);
   stage.note(round.blank ? "No picture yet: the bits have not arrived" : null);
   rounds.show(transfer, index);
   insights.show(transfer, index);
-}
-
-/** Send another picture: the user's own, or else the sample that the form holds. */
-function choose(own) {
-  file = own;
-  if (own) for (const radio of form.querySelectorAll("[name=sample]")) radio.checked = false;
-  $("file-name").replaceChildren(...(own ? [own.name] : pickPrompt));
-  $("file").parentElement.classList.toggle("chosen", Boolean(own));
-  $("file").value = ""; // so that the same file can be picked again
-  stage.showOriginal(null);
-  stage.fit();
-  cliff.clear();
-  return send();
 }
 
 form.onsubmit = (event) => {
@@ -138,8 +172,9 @@ form.onsubmit = (event) => {
   send();
 };
 form.onchange = ({ target }) => {
-  if (target.name === "sample") choose(null);
-  else if (target.files?.length) choose(target.files[0]);
+  if (target.name === "sample") send(sampleSource(target.value));
+  else if (target.files?.length) send(ownSource(target.files[0]));
+  $("file").value = ""; // so that the same file can be picked again
 };
 for (const idea of form.querySelectorAll(".ideas a")) {
   idea.onclick = (event) => {
@@ -149,7 +184,10 @@ for (const idea of form.querySelectorAll(".ideas a")) {
   };
 }
 
-document.onpaste = ({ clipboardData }) => void (clipboardData.files.length && choose(clipboardData.files[0]));
+document.onpaste = ({ clipboardData: { files, types }, target }) => {
+  const typing = target.matches?.(":read-write") && types.includes("text/plain");
+  if (files.length && !typing) send(ownSource(files[0]));
+};
 document.ondragover = (event) => {
   event.preventDefault();
   document.body.classList.add("dragging");
@@ -158,13 +196,16 @@ document.ondragleave = () => document.body.classList.remove("dragging");
 document.ondrop = (event) => {
   event.preventDefault();
   document.ondragleave();
-  if (event.dataTransfer.files.length) choose(event.dataTransfer.files[0]);
+  if (event.dataTransfer.files.length) send(ownSource(event.dataTransfer.files[0]));
 };
 document.onkeydown = ({ key }) => void (key === "Escape" && $("cancel").click());
 
 const stem = () => transfer.name.replace(/\.[^.]*$/, "");
-$("cancel").onclick = () => transfer.abort.abort();
-$("save-picture").onclick = () => download(`${stem()}-received.${transfer.delivered.type.split("/")[1]}`, transfer.delivered);
+$("cancel").onclick = () => underWay.abort();
+$("save-picture").onclick = () => {
+  const { suffix, blob } = savable();
+  download(`${stem()}-${suffix}.${blob.type.split("/")[1]}`, blob);
+};
 $("save-report").onclick = () => {
   const text = JSON.stringify({ ...transfer.report, seed: 0, settings: { ...transfer.report.settings, seed: 0 } }, null, 2);
   const exact = text.replaceAll('"seed": 0', `"seed": ${transfer.seed}`); // a 64-bit seed does not survive as a Number
@@ -174,6 +215,7 @@ $("share").onclick = async () => {
   const url = new URL(transfer.link);
   url.searchParams.set("seed", transfer.seed);
   history.replaceState(null, "", url);
+  if (url.searchParams.get("sample") === OWN) tell($("notes"), [...transfer.notes, NOT_IN_LINK]);
   const copied = await navigator.clipboard?.writeText(url).then(() => true, () => false);
   $("share").textContent = copied ? "Copied" : "See URL";
   setTimeout(() => ($("share").textContent = "Copy link"), 1500);
@@ -185,11 +227,16 @@ $("replay").onclick = () => {
   replaying = setInterval(() => (++index < transfer.rounds.length ? show(index) : clearInterval(replaying)), REPLAY_MS);
 };
 
-cliff.connect(async () => {
+cliff.connect(settings, async () => {
   await $("original").decode().catch(() => Promise.reject(failure("there is no picture to compare yet")));
   return [$("original"), options()];
 });
-restore(location.search);
-reset();
-stage.note("Press Send, or drop a picture of your own here");
-picture().then((blob) => transfer || stage.showOriginal(blob), (error) => report($("error"), error));
+
+const notes = restore(location.search);
+const first = sampleSource(form.elements.sample.value);
+adopt(first, null);
+tell($("notes"), first.sample === OWN ? [...notes, NOT_IN_LINK] : notes);
+stage.note(first.sample === OWN ? "Pick your picture again, or a sample" : "Press Send, or drop a picture of your own here");
+if (first.sample !== OWN) {
+  first.read().then((blob) => source === first && !transfer && stage.showOriginal(blob), (error) => report($("error"), error));
+}

@@ -13,7 +13,7 @@ export function clear() {
   draw($("progress"), () => new Plot($("progress"), { x: [0, 1], y: [26, 36], yLabel: String }));
 }
 
-export function add({ record, blank, psnr_db }, choose) {
+export function add({ record, blank, psnr_db }, reason, choose) {
   const kinds = KINDS.filter((kind) => record[kind]);
   const parts = kinds.map((kind) => element("span", { className: kind }));
   parts.forEach((part, i) => (part.dataset.symbols = record[kinds[i]]));
@@ -21,7 +21,7 @@ export function add({ record, blank, psnr_db }, choose) {
     "button",
     { type: "button", onclick: choose },
     element("span", { className: `pill ${record.ack ? "good" : "warn"}` }, `${record.index + 1} ${record.ack ? "ACK" : "NAK"}`),
-    element("span", {}, sentence(record.reason)),
+    element("span", {}, sentence(reason)),
     element("b", {}, blank ? "" : psnr_db >= 100 ? "exact" : psnr_db.toFixed(2)),
     element("span", { className: "bar" }, ...parts),
     element(

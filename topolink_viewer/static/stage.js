@@ -6,6 +6,7 @@ const MOST_ZOOM = 64;
 const stage = $("stage");
 const pointers = new Map();
 let view = { zoom: 1, x: 0, y: 0 }; // x and y move the picture's centre from the stage's, in CSS pixels
+let shownWidth = 0; // of the picture on the stage, in CSS pixels
 let splitting = false;
 
 export function showOriginal(blob) {
@@ -15,6 +16,11 @@ export function showOriginal(blob) {
 export function showReceived(blob, tag = "") {
   setImage($("received"), blob);
   $("after-tag").textContent = tag;
+}
+
+/** Lay a picture that is on its way over the stage, if the browser can show it; or take it off. */
+export function preview(blob) {
+  setImage($("preview"), blob);
 }
 
 export function note(text) {
@@ -33,6 +39,8 @@ function look({ zoom, x, y }) {
   const within = (shift, overhang) => Math.sign(shift) * Math.min(Math.abs(shift), Math.max(overhang / 2, 0));
   view = { zoom, x: within(x, scale * width - stage.clientWidth), y: within(y, scale * height - stage.clientHeight) };
   stage.style.setProperty("--view", `translate(${view.x}px, ${view.y}px) scale(${zoom})`);
+  shownWidth = Math.min(scale * width, stage.clientWidth);
+  stage.style.setProperty("--shown", `${shownWidth}px`);
   stage.classList.toggle("zoomed", zoom > 1);
   stage.classList.toggle("magnified", scale >= 2);
   $("zoom-fit").textContent = `${+zoom.toFixed(zoom < 10 ? 1 : 0)}×`;
@@ -48,9 +56,10 @@ function pan(dx, dy) {
   look({ ...view, x: view.x + dx, y: view.y + dy });
 }
 
+/** Put the divider so far across the part of the picture that is shown. */
 function split(percent) {
   $("split").value = percent;
-  stage.style.setProperty("--split", `${Math.min(Math.max(percent, 0), 100)}%`);
+  stage.style.setProperty("--across", Math.min(Math.max(percent, 0), 100) / 100);
 }
 
 function place({ clientX, clientY }) {
@@ -71,7 +80,7 @@ stage.onpointermove = (event) => {
   pointers.set(event.pointerId, now);
   const apart = ([x, y]) => Math.hypot(x - other[0], y - other[1]) || 1;
   if (other) zoomBy(apart(now) / apart(before), other);
-  else if (splitting) split(50 + (100 * now[0]) / stage.clientWidth);
+  else if (splitting) split(50 + (100 * now[0]) / shownWidth);
   else pan(now[0] - before[0], now[1] - before[1]);
 };
 stage.onpointerup = stage.onpointercancel = (event) => {
@@ -97,4 +106,5 @@ $("split").oninput = ({ target }) => split(target.valueAsNumber);
 $("zoom-in").onclick = () => zoomBy(2);
 $("zoom-out").onclick = () => zoomBy(0.5);
 $("zoom-fit").onclick = fit;
+$("preview").onerror = () => preview(null);
 $("original").onload = window.onresize = () => look(view);
