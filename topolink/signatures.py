@@ -9,7 +9,14 @@ from .settings import Option, options_for
 
 
 def with_link_options[**P, T](
-    source: str,
+    source: str, *arguments: Any, **keywords: Any
+) -> Callable[[Callable[P, T]], Callable[P, T]]:
+    """`with_options`, of those that apply to a kind of source."""
+    return with_options(options_for(source), *arguments, **keywords)
+
+
+def with_options[**P, T](
+    options: Collection[Option],
     annotate: Callable[[Option], Any] = lambda option: Any,
     without: Collection[str] = (),
     unset: bool = False,
@@ -30,7 +37,7 @@ def with_link_options[**P, T](
                 default=None if unset and option.written_as is not bool else option.default,
                 annotation=annotate(option),
             )
-            for option in options_for(source)
+            for option in options
             if option.name not in (*signature.parameters, *without)
         ]
         signature = signature.replace(parameters=[*own, *added])

@@ -1,49 +1,38 @@
 """`topolink complex`."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 import topolink
 from topolink.files import write_whole
-from topolink.settings import COMPLEX
-from topolink.signatures import with_link_options
+from topolink.settings import COMPLEX, options_for
+from topolink.signatures import with_options
+from topolink.sources.complexes import spelling
 
 from . import options
 from .outputs import check_output
 from .send import print_round
 
-if TYPE_CHECKING:
-    from topolink.complex_api import ComplexResult
-
 Table = Annotated[
     Path | None,
     typer.Argument(help="A CSV table of groups and values; by default a synthetic one.", readable=False),
 ]
-Groups = Annotated[str, typer.Option(metavar="COLUMN", help="The column of each group's members.")]
-Values = Annotated[str, typer.Option(metavar="COLUMN", help="The column of each group's value.")]
-Separator = Annotated[
-    str | None, typer.Option(help="What stands between members; by default it is found out.")
-]
-Decimal = Annotated[str | None, typer.Option(help="The decimal mark, if the values leave it open: . or ,")]
 TrainingRounds = Annotated[int, typer.Option(min=1, help="Training rounds, each with a new complex.")]
 
 app = typer.Typer(help="Simplicial complexes over the same link.", no_args_is_help=True)
 
 
 @app.command()
-@with_link_options(COMPLEX, options.as_flag)
+@with_options([*spelling.OPTIONS, *options_for(COMPLEX)], options.as_flag)
 def send(
     table: Table = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Where to save the values recovered, as CSV.")
     ] = None,
-    groups: Groups = "authors",
-    values: Values = "citations",
-    separator: Separator = None,
-    decimal: Decimal = None,
     walk: Annotated[
         int | None, typer.Option(min=1, metavar="80", help="Send only so many groups, from a random walk.")
     ] = None,
@@ -58,14 +47,14 @@ def send(
     from topolink.settings import split_options
     from topolink.sources.complexes import export, sampling, tables
 
+    spelt = spelling.take(link)
     link["seed"] = seed = split_options(**link)[1].seed
     if output:
         check_output(output, table)
-    rows = (
-        tables.load(table, groups=groups, values=values, separator=separator, decimal=decimal)
-        if table
-        else sampling.synthetic()
-    )
+    read = tables.load(table, **spelt) if table else None
+    rows = read.groups if read else sampling.synthetic()
+    if read and not as_json:
+        typer.echo(read)
     result = topolink.send_complex(
         sampling.Walks(rows).sample(np.random.default_rng(seed), walk) if walk else rows,
         via=via,
@@ -74,12 +63,15 @@ def send(
         on_round=None if as_json else print_round,
     )
     if as_json:
-        typer.echo(json.dumps(result.report()))
+        typer.echo(json.dumps(replace(result, reading=str(read) if read else None).report()))
     result.check_structure()
     if output:
         write_whole(output, export.to_csv(result))
     if not as_json:
-        typer.secho(_summary(result), bold=True)
+        uses = (
+            f"{result.channel_uses:,} channel uses ({result.channel_uses / len(result.values):.2f} a simplex)"
+        )
+        typer.secho(f"structure exact; {result.summary()}; {uses}, seed {result.seed}", bold=True)
 
 
 @app.command()
@@ -97,6 +89,7 @@ def sample(
 
 
 @app.command()
+@with_options(spelling.OPTIONS, options.as_flag)
 def train(
     table: Table = None,
     out: Annotated[
@@ -112,10 +105,7 @@ def train(
     missing: Annotated[float, typer.Option(help="For the paper's methods: the share of rows removed.")] = 0,
     distorted: Annotated[float, typer.Option(help="For the paper's methods: the share distorted.")] = 0,
     optimiser: Annotated[str, typer.Option(help="For the paper's methods: adam or sgd.")] = "adam",
-    groups: Groups = "authors",
-    values: Values = "citations",
-    separator: Separator = None,
-    decimal: Decimal = None,
+    **spelt: Any,
 ) -> None:
     """Train online, on walks among a table's rows before 2019 and on synthetic tables, and plot the curve."""
     from topolink.settings import Weather
@@ -128,17 +118,19 @@ def train(
         raise ValueError(
             "the default trains on all SNRs and all damage at once: give --method sae, scn or lae"
         )
-    split = Split.of(table, groups=groups, values=values, separator=separator, decimal=decimal)
+    split = Split.of(table, **spelt)
+    typer.echo(split.reading)
     out = out or Path(f"runs/complex-{method}")
     curve = online.train(recipe, split.train, rounds, out)
     plots.curve(curve, out / "learning.png")
     scores = (f"{curve[kind][-1]:.1%} of {kind}" for kind in ("received", "damaged") if curve[kind][-1] >= 0)
-    typer.echo(f"Wrote {out}. The last rounds got {' and '.join(scores)} values right.")
+    typer.echo(f"Wrote {out}. The last rounds got {' and '.join(scores)} values within 10%.")
     if method == "default":
         typer.echo(f"Use it with: topolink complex send TABLE --model {out}")
 
 
 @app.command()
+@with_options(spelling.OPTIONS, options.as_flag)
 def evaluate(
     table: Table = None,
     out: Annotated[
@@ -155,27 +147,14 @@ def evaluate(
     walks: Annotated[int, typer.Option(min=1, help="Test complexes for each seed.")] = 20,
     rounds: TrainingRounds = 500,
     model: options.ModelFolder = None,
-    groups: Groups = "authors",
-    values: Values = "citations",
-    separator: Separator = None,
-    decimal: Decimal = None,
+    **spelt: Any,
 ) -> None:
     """Run the paper's grid on walks among a table's rows from 2019 on, and plot it. Minutes for each seed."""
     from topolink_evaluation.simplicial import grid, run
     from topolink_trainer.simplicial.dataset import Split
 
     cells = grid.cells(headline, method)
-    split = Split.of(table, groups=groups, values=values, separator=separator, decimal=decimal)
+    split = Split.of(table, **spelt)
+    typer.echo(split.reading)
     typer.echo(run.evaluate(split, cells, out, seeds, walks, rounds, model))
-    typer.echo(f"Percent right: **damaged values** (all values). Everything else is in {out}.json.")
-
-
-def _summary(result: "ComplexResult") -> str:
-    report = result.report()
-    right, count = report["right"], sum(report["simplices"])
-    damaged = report["missing"] + report["distorted"]
-    repaired = f"{right['damaged']:.1%} of {damaged:,} damaged values and " if damaged else ""
-    return (
-        f"structure exact; {repaired}{right['all']:.1%} of all {count:,} right, "
-        f"from {result.channel_uses:,} channel uses ({report['ratio']:.2f} a simplex), seed {result.seed}"
-    )
+    typer.echo(f"Percent within 10%: **damaged values** (all values). Everything else is in {out}.json.")

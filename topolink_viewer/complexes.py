@@ -9,14 +9,14 @@ from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, Field
 
 from topolink import limits, memory, settings
-from topolink.complex_api import ComplexResult
+from topolink.complex_api import OPTIONS, ComplexResult, for_weather
 from topolink.rpc import client
-from topolink.sources.complexes import export, layout, sampling, tables
+from topolink.sources.complexes import export, layout, sampling, spelling, tables
 from topolink.sources.complexes.cochains import Complex
 
 from . import problems, shell
 from .link import Visit, Visiting
-from .schemas import link_options
+from .schemas import query_of
 
 _TAKES_A_TABLE: dict[str, Any] = {
     "openapi_extra": {
@@ -28,22 +28,17 @@ _TAKES_A_TABLE: dict[str, Any] = {
     },
 }
 _PROBLEMS = problems.described(413, 422, 429, 503)
+_HEADERS = {
+    "Topolink-Seed": "The channel's seed.",
+    "Topolink-Exact": "Whether every value arrived as it was sent.",
+    "Topolink-Reading": "How the table was read, in ASCII.",
+}
 _LISTED = 15
-_READER_OPTIONS = {"groups", "values", "separator", "decimal"}
 
 router = APIRouter()
 
 
-_LinkOptions: Any = link_options(settings.COMPLEX)
-
-
-class ComplexOptions(_LinkOptions):
-    """Those of `topolink complex send`."""
-
-    groups: str = Field(tables.GROUPS_COLUMN, description="The column of each group's members.")
-    values: str = Field(tables.VALUES_COLUMN, description="The column of each group's value.")
-    separator: str | None = Field(None, description="What stands between members; found out if unset.")
-    decimal: str | None = Field(None, description="The decimal mark, if the values leave it open.")
+ComplexOptions: Any = query_of(OPTIONS)
 
 
 class Simplex(BaseModel):
@@ -56,6 +51,7 @@ class Simplex(BaseModel):
     sent: float
     recovered: float
     right: bool = Field(description="Within 10% of the value sent.")
+    outcome: Literal["exact", "close", "wrong"] = Field(description="Close is right, but not exact.")
     damage: Literal["none", "missing", "distorted"] = Field(description="What the channel did to its row.")
     confidence: float = Field(description="The receiver's belief that the value is right.")
 
@@ -64,11 +60,14 @@ class Drawing(BaseModel):
     """A transfer's complex or, if it is large, the part around its best-connected vertex."""
 
     report: dict[str, Any] = Field(description="What `topolink complex send --json` prints, for all of it.")
+    summary: str = Field(description="What became of the values, in words.")
     seed: str = Field(description="The channel's seed, as text.")
     names: list[str] = Field(description="Of the vertices drawn.")
     points: list[tuple[float, float]] = Field(description="Where to draw each, from 0 to 1.")
     simplices: list[Simplex]
-    notable: list[Simplex] = Field(description="Of all of it: wrong values, then the least certain repairs.")
+    notable: list[Simplex] = Field(
+        description="Of all of it: wrong values, close ones, then the least certain repairs."
+    )
     csv: str = Field(description="What /api/complexes/values gives.")
 
 
@@ -96,7 +95,8 @@ def page() -> HTMLResponse:
         200: {
             "description": "CSV with a row for each simplex.",
             "headers": {
-                "Topolink-Seed": {"description": "The channel's seed.", "schema": {"type": "string"}}
+                name: {"description": meaning, "schema": {"type": "string"}}
+                for name, meaning in _HEADERS.items()
             },
         }
     },
@@ -104,7 +104,12 @@ def page() -> HTMLResponse:
 )
 def values(options: Chosen, visit: Visiting) -> Response:
     result = _send(visit, options)
-    return CsvResponse(export.to_csv(result), headers={"Topolink-Seed": str(result.seed)})
+    headers = {
+        "Topolink-Seed": str(result.seed),
+        "Topolink-Exact": str(result.exact).lower(),
+        "Topolink-Reading": problems.as_header(result.reading or ""),
+    }
+    return CsvResponse(export.to_csv(result), headers=headers)
 
 
 @router.post(
@@ -120,10 +125,10 @@ def drawing(options: Chosen, visit: Visiting) -> Drawing:
     shown = layout.part(skeleton)
     vertices = np.flatnonzero(shown[skeleton.span(0)])
     edges = np.searchsorted(vertices, skeleton.by_order[1][shown[skeleton.span(1)]])
-    ranked = np.lexsort((confidence, result.right))
-    notable = ranked[(result.damage.any | ~result.right)[ranked]][:_LISTED]
+    recovered, right, outcomes = result.values, result.right, result.outcomes
+    ranked = np.lexsort((confidence, outcomes == "exact", right))
+    notable = ranked[(result.damage.any | (outcomes != "exact"))[ranked]][:_LISTED]
     every, sent, damage = list(skeleton), result.sent, result.damage.labels
-    recovered, right = result.values, result.right
 
     def simplex(place: int) -> Simplex:
         return Simplex(
@@ -132,12 +137,14 @@ def drawing(options: Chosen, visit: Visiting) -> Drawing:
             sent=sent.values[place],
             recovered=recovered[place],
             right=right[place],
+            outcome=outcomes[place],
             damage=damage[place],
             confidence=round(float(confidence[place]), 3),
         )
 
     return Drawing(
         report=result.report(),
+        summary=result.summary(),
         seed=str(result.seed),
         names=[sent.names[vertex] for vertex in vertices.tolist()],
         points=layout.positions(edges, len(vertices)).round(4).tolist(),
@@ -161,13 +168,14 @@ def sample(
 
 
 def _send(visit: Visit, options: ComplexOptions) -> ComplexResult:
-    chosen, weather = settings.split_options(
-        codec=settings.COMPLEX_CODEC, **options.model_dump(exclude=_READER_OPTIONS)
-    )
-    sent = Complex.of(tables.parse(visit.upload, **options.model_dump(include=_READER_OPTIONS)))
+    link = options.model_dump()
+    spelt = spelling.take(link)
+    chosen, weather = settings.split_options(codec=settings.COMPLEX_CODEC, **link)
+    table = tables.parse(visit.upload, **spelt)
+    sent = for_weather(Complex.of(table.groups), weather)
     visit.reserve(memory.VIEWER.of(simplices=len(sent.values)))
     started = time.perf_counter()
     with client.start(visit.link.transmitter, sent, chosen, weather, receiver=visit.link.receiver) as remote:
         visit.follow(remote.call)
         rounds, recovery = remote.finish(), remote.fetch()
-    return ComplexResult(sent, recovery, weather, rounds, time.perf_counter() - started)
+    return ComplexResult(sent, recovery, weather, rounds, time.perf_counter() - started, str(table))

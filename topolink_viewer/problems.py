@@ -38,10 +38,13 @@ def status_of(error: Exception) -> int:
     return _STATUSES.get(error.code, 503) if isinstance(error, ServiceError) else 422
 
 
+def as_header(text: str) -> str:
+    return text.encode("unicode_escape").decode()[:_HEADER_LENGTH].strip()
+
+
 def response(detail: str, status: int, headers: Mapping[str, str] | None = None) -> JSONResponse:
     """The header is for clients that drop a failure's body, as `curl --fail` does."""
-    line = detail.encode("unicode_escape").decode()[:_HEADER_LENGTH].strip()
-    return JSONResponse({"detail": detail}, status, {**(headers or {}), HEADER: line})
+    return JSONResponse({"detail": detail}, status, {**(headers or {}), HEADER: as_header(detail)})
 
 
 async def explain(_: object, error: Exception) -> JSONResponse:

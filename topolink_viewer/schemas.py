@@ -10,19 +10,19 @@ from topolink.messages import Round
 Png = Annotated[str, Field(description="A PNG file in base64.")]
 
 
-def link_options(source: str) -> type[BaseModel]:
-    """The link's options as a query. Their values are checked by the link, as for every interface."""
+def query_of(options: list[settings.Option]) -> type[BaseModel]:
+    """Options as a query. Their values are checked by the link, as for every interface."""
     fields: dict[str, Any] = {
         option.name: (
             option.written_as | None if option.default is None else option.written_as,
             Field(option.default, description=option.help),
         )
-        for option in settings.options_for(source)
+        for option in options
     }
     return create_model("Options", __config__=ConfigDict(extra="forbid"), **fields)
 
 
-Options: Any = link_options(settings.PICTURE)
+Options: Any = query_of(settings.options_for(settings.PICTURE))
 
 
 class PictureOptions(Options):

@@ -21,11 +21,28 @@ def in_scratch(tmp_path, monkeypatch):
 
 def test_send_writes_a_row_for_each_simplex_and_no_formula(tmp_path):
     (tmp_path / "in.csv").write_text("Authors,Citations\n=1+1;b;c,4\nc;d,0\n")
-    assert main(["complex", "send", "in.csv", "-o", "out.csv", "--seed", "1"]) == 0
+    assert main(["complex", "send", "in.csv", "-o", "out.csv", "--seed", "1", "--separator", ";"]) == 0
     with (tmp_path / "out.csv").open(encoding="utf-8-sig") as file:
         values = {row["simplex"]: float(row["value"]) for row in csv.DictReader(file)}
     fours = ["'=1+1", "b", "c", "'=1+1;b", "'=1+1;c", "b;c", "'=1+1;b;c"]
     assert values == dict.fromkeys(fours, 4) | {"d": 0, "c;d": 0}
+
+
+def test_send_says_how_it_read_the_table_and_never_hides_rounding(tmp_path, capsys):
+    (tmp_path / "in.csv").write_text("authors,citations\nZoë;Bo,1000\nBo;Cy,73\nDi;Ed,1425.72\n", "cp1252")
+    send = "complex send in.csv -o out.csv --seed 1 --encoding cp1252 --snr-db 20"
+    for damage, told in (("", "all 8 values are exact"), ("--missing 0.01", "close (within 10%)")):
+        assert main(f"{send} {damage}".split()) == 0
+        printed = capsys.readouterr().out
+        assert (
+            "3 rows with 5 different members: ';' between members, decimal mark '.', encoding cp1252"
+            in printed
+        )
+        assert told in printed
+        rows = list(csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines()))
+        assert {row["sent"] for row in rows} == {"1000", "1073", "73", "1425.72"}
+        assert all((row["outcome"] == "exact") == (row["value"] == row["sent"]) for row in rows)
+        assert any(row["outcome"] == "close" for row in rows) == bool(damage)
 
 
 @pytest.mark.parametrize(

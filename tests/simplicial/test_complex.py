@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from topolink.codecs.simplicial import structure
 from topolink.sources.complexes.cochains import Complex
 from topolink.sources.complexes.sampling import Walks, synthetic
+from topolink.sources.complexes.skeleton import Skeleton
 
 TABLES = st.lists(
     st.tuples(st.sets(st.sampled_from("abcdefghi"), min_size=1, max_size=6), st.integers(0, 9)),
@@ -30,13 +31,13 @@ def test_a_simplex_is_worth_the_sum_of_the_groups_that_hold_it(groups):
 @given(TABLES)
 def test_the_structure_survives_its_bits(groups):
     skeleton = Complex.of(groups).skeleton
-    assert structure.decode(structure.encode(skeleton)) == skeleton
+    assert Skeleton(structure.decode(structure.encode(skeleton.facets))[0]) == skeleton
 
 
-@given(st.binary(max_size=16).map(lambda data: data * 4))
-def test_bits_that_no_encoder_wrote_are_a_skeleton_or_a_clear_error(bits):
+@given(st.binary(max_size=16).map(lambda data: data * 4), st.booleans())
+def test_bits_that_no_encoder_wrote_are_a_skeleton_or_a_clear_error(bits, with_values):
     try:
-        assert len(structure.decode(bits))
+        assert len(Skeleton(structure.decode(bits, with_values)[0]))
     except ValueError as error:
         assert any(word in str(error) for word in ("complex", "limit", "vert"))
 
@@ -47,7 +48,7 @@ def test_a_boundary_has_no_boundary():
 
 
 def test_the_kernels_of_the_laplacians_count_parts_and_holes():
-    ring, filled = [("ab", 1), ("bc", 1), ("ca", 1)], [("xyz", 1)]
+    ring, filled = [([*pair], 1) for pair in ("ab", "bc", "ca")], [([*"xyz"], 1)]
     skeleton = Complex.of(ring + filled).skeleton
     spectra = (np.linalg.eigvalsh(skeleton.laplacian(order).toarray()) for order in range(3))
     assert [np.sum(spectrum < 1e-9) for spectrum in spectra] == [2, 1, 0]

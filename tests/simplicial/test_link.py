@@ -1,8 +1,14 @@
 """A complex through the transmitter, channel and receiver, in process and over gRPC."""
 
+import re
+from dataclasses import replace
+from decimal import Decimal
+
 import grpc
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import topolink
 from topolink import link
@@ -93,10 +99,10 @@ def test_damage_takes_its_share_of_each_order_rounded_up():
 @pytest.mark.parametrize(
     "groups",
     [
-        [("a", 0)],
-        [("a", 3), ("b", 0)],
-        [("ab", 7), ("bc", 0)],
-        [("abc", 2), ("ab", 1), ("d", 9)],
+        [(["a"], 0)],
+        [(["a"], 3), (["b"], 0)],
+        [([*"ab"], 7), ([*"bc"], 0)],
+        [([*"abc"], 2), ([*"ab"], 1), (["d"], 9)],
         [((f"{a}", f"{b}"), a % 5) for a in range(60) for b in range(a)],
     ],
     ids=["one vertex", "no edges", "no triangles", "nested", "dense graph"],
@@ -104,19 +110,80 @@ def test_damage_takes_its_share_of_each_order_rounded_up():
 def test_tiny_and_odd_complexes_need_no_option(groups, snr_db):
     result = topolink.send_complex(groups, snr_db=snr_db, seed=0)
     assert result.structure_exact
-    assert snr_db < 10 or result.right.mean() > 0.99
+    assert snr_db < 10 or result.exact
+    rows = topolink.send_complex(replace(result.sent, terms=None), snr_db=snr_db, seed=0)
+    assert rows.structure_exact
+    assert snr_db < 10 or rows.right.mean() > 0.99
+    assert result.channel_uses <= rows.channel_uses
 
 
 @pytest.mark.parametrize("scale", [1e-4, 0.25, 1, 1e3, 1e9])
 def test_values_of_any_size_come_back_and_zeros_stay_zero(scale):
     groups = [(members, value * scale) for members, value in synthetic(most_citations=2000)]
-    result = topolink.send_complex([*groups, (("x", "y", "z"), 0)], snr_db=20, seed=0)
+    rows = replace(Complex.of([*groups, (("x", "y", "z"), 0)]), terms=None)
+    result = topolink.send_complex(rows, snr_db=20, seed=0)
     assert (result.sent.values == 0).any()
     assert result.right.all()
 
 
-def test_small_whole_numbers_come_back_exactly():
-    assert np.array_equal(topolink.send_complex(SAMPLE, snr_db=20, seed=0).values, SAMPLE.values)
+def test_small_whole_numbers_come_back_exactly_from_rows():
+    assert topolink.send_complex(replace(SAMPLE, terms=None), snr_db=20, seed=0).exact
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"snr_db": 0},
+        {"rounds": 1},
+        {"harq": "chase"},
+        {"harq": "arq"},
+        {"channel": "rayleigh", "slot": 64},
+    ],
+    ids=str,
+)
+def test_without_damage_a_table_arrives_exactly_for_fewer_uses_than_its_rows(services, options):
+    groups = [(members, value / 100) for members, value in synthetic(most_citations=10**6)]
+    result = topolink.send_complex(groups, seed=1, via=services.transmitter, **options)
+    rows = topolink.send_complex(replace(result.sent, terms=None), seed=1, **options)
+    assert (result.exact, rows.exact) == (True, False)
+    assert result.summary() == f"all {len(result.values):,} values are exact"
+    assert result.channel_uses < rows.channel_uses
+
+
+@given(
+    st.lists(
+        st.tuples(st.sets(st.sampled_from("abcde"), min_size=1), st.decimals(0, 10**9, places=4)),
+        min_size=1,
+        max_size=8,
+    )
+)
+def test_each_value_received_is_the_decimal_sum_of_its_groups(groups):
+    result = topolink.send_complex(groups, ratio=300, seed=0)
+    for simplex, value in zip(result.sent.skeleton, result.values.tolist(), strict=True):
+        names = {result.sent.names[vertex] for vertex in simplex}
+        assert Decimal(repr(value)) == sum(each for members, each in groups if names <= members)
+
+
+@given(st.lists(st.floats(1e-9, 1e15) | st.just(0.0), min_size=1, max_size=8))
+def test_any_float_keeps_every_digit(values):
+    groups = [([f"{place}"], value) for place, value in enumerate(values)]
+    assert topolink.send_complex(groups, ratio=300, seed=0).values.tolist() == values
+
+
+def test_a_table_that_does_not_fit_as_bits_says_so_and_a_higher_ratio_mends_it():
+    groups = [([f"{place}"], 1 + value) for place, value in enumerate(np.random.default_rng(0).random(500))]
+    result = topolink.send_complex(groups, seed=0)
+    report = result.report()
+    assert not report["exact"]
+    assert report["outcomes"]["all"]["exact"] == 0 < report["outcomes"]["all"]["close"]
+    assert re.match("of 500 values, 0 are exact.* needs a higher ratio", result.summary())
+    assert topolink.send_complex(groups, ratio=30, seed=0).exact
+
+
+def test_a_name_is_not_taken_for_a_group_of_its_letters():
+    with pytest.raises(ValueError, match=r"like \['Ann'\]"):
+        topolink.send_complex([("Ann", 3)])
 
 
 def test_the_receiver_tells_which_rows_were_distorted_and_how_sure_it_is():
@@ -137,7 +204,7 @@ def test_a_structure_that_never_arrives_gives_no_values(services):
 @pytest.mark.parametrize(
     ("options", "complaint"),
     [
-        ({"ratio": 1}, "raise the ratio"),
+        ({"ratio": 1, "missing": 0.1}, "raise the ratio"),
         ({"ratio": 50_000}, "limit of 20,000,000"),
         ({"missing": 50}, "missing must be a number from 0 to 1"),
         ({"missing": 0.6, "distorted": 0.6}, "add up to at most 1"),
@@ -165,8 +232,10 @@ def test_the_receiver_refuses_a_structure_other_than_the_one_set_up(monkeypatch)
         link.transfer(other, components, Weather(seed=0))
 
 
-def _upload(sizes, vertices, values):
-    return complex_pb2.Complex(facet_sizes=sizes, facet_vertices=vertices, values=values).SerializeToString()
+def _upload(sizes, vertices, values, *table):
+    table = dict(zip(("group_sizes", "group_vertices", "values"), table, strict=False)) or None
+    message = complex_pb2.Complex(facet_sizes=sizes, facet_vertices=vertices, values=values, table=table)
+    return message.SerializeToString()
 
 
 @pytest.mark.parametrize(
@@ -179,6 +248,9 @@ def _upload(sizes, vertices, values):
         (_upload([2], [0, 0], [1] * 3), "twice"),
         (_upload([2], [0, 1], [1, 1, np.nan]), "value must be"),
         (_upload([500], range(500), []), "limit of 100"),
+        (_upload([2], [0, 1], [1] * 3, [2], [0, 1], [2]), "not the sums"),
+        (_upload([2], [0, 1], [1] * 3, [2], [0, 7], [1]), "lies in no facet"),
+        (_upload([2], [0, 1], [1] * 3, [2], [0, 1], []), "1 groups cannot have 0 values"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

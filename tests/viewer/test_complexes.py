@@ -15,6 +15,7 @@ TABLE = export.groups_to_csv(synthetic(30))
 def test_the_values_are_those_of_the_python_api(http):
     response = http.post("/api/complexes/values?seed=2&missing=0.3", content=TABLE)
     assert response.content == export.to_csv(topolink.send_complex(synthetic(30), seed=2, missing=0.3))
+    assert response.headers["Topolink-Reading"].startswith("read 30 rows")
 
 
 def test_only_a_part_of_a_large_complex_is_drawn(http):
@@ -30,7 +31,7 @@ def test_the_page_marks_what_was_damaged_and_what_was_recovered(page):
     expect(page.locator("#damaged .missing")).to_have_count(int(expected.damage.missing.sum()))
     expect(page.locator("#damaged .distorted")).to_have_count(int(expected.damage.distorted.sum()))
     expect(page.locator("#rebuilt .recovered")).to_have_count(
-        int((expected.damage.any & expected.right).sum())
+        int((expected.damage.any & (expected.outcomes == "exact")).sum())
     )
 
 
@@ -42,7 +43,7 @@ def test_the_page_marks_what_was_damaged_and_what_was_recovered(page):
     ],
 )
 def test_a_users_table_stays_text(page, text, place, shown):
-    page.goto("/complexes?seed=2&missing=0.7")
+    page.goto("/complexes?seed=2&missing=0.7&separator=;")
     page.set_input_files("#file", {"name": "t.csv", "mimeType": "text/csv", "buffer": text.encode()})
     expect(page.locator(place)).to_contain_text(shown)
     expect(page.locator("main b")).to_have_count(0)
@@ -61,7 +62,8 @@ def test_a_table_mended_on_disk_is_asked_for_again_and_its_result_can_be_saved(p
     page.goto("/complexes?papers=own&seed=2&missing=0&distorted=0&separator=%2B")
     expect(page.locator("#error")).to_contain_text("pick it again")
     page.set_input_files("#file", path)
-    expect(page.locator("#simplices")).to_have_text("3")
+    expect(page.locator("#status")).to_have_text("All exact")
+    expect(page.locator("#reading")).to_contain_text("2 different members: '+' between members")
     path.write_text("authors,citations\nAnn+Bo+Cy,4")
     page.click("#send")
     expect(page.locator("#error")).to_contain_text(
@@ -83,9 +85,18 @@ def test_a_table_mended_on_disk_is_asked_for_again_and_its_result_can_be_saved(p
     expect(page.get_by_label("Separator")).to_have_value("")
 
 
+def test_the_page_shows_rounding(page):
+    page.goto("/complexes?papers=own&seed=1&missing=0.01&distorted=0&snr_db=20")
+    table = b"authors,citations\nA;B;C,1425.72\nD;E,1000\nF;G,0.30000000000000004"
+    page.set_input_files("#file", {"name": "t.csv", "mimeType": "text/csv", "buffer": table})
+    expect(page.locator("#rows")).to_contain_text(re.compile(r"intact1,425.72[\d,.]+%close"))
+    expect(page.locator("#rows")).to_contain_text("0.30000000000000004")
+    expect(page.locator("#status")).not_to_have_class("pill good")
+
+
 def test_of_many_quick_changes_only_the_last_is_sent(page):
     page.goto("/complexes?papers=8")
-    expect(page.locator("#status")).to_have_class("pill good")
+    expect(page.locator("#status")).to_contain_text("exact")
     asked = []
     page.on("request", lambda request: "/drawing" in request.url and asked.append(request.url))
     page.get_by_label("SNR slider").evaluate("""(slider) => {
@@ -94,7 +105,7 @@ def test_of_many_quick_changes_only_the_last_is_sent(page):
             for (const kind of ["input", "change"]) slider.dispatchEvent(new Event(kind, { bubbles: true }));
         }
     }""")
-    expect(page.locator("#status")).to_have_class("pill good")
+    expect(page.locator("#status")).to_contain_text("exact")
     assert "snr_db=22" in page.evaluate("location.search")
     assert len(asked) == 2
 

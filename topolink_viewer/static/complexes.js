@@ -16,10 +16,10 @@ let [busy, outdated] = [false, false]; // a transfer is under way; and the form 
 let saved = null; // the values that are drawn, as a file's name and contents
 let pointed = [];
 
-const percent = (share) => (share === null ? "–" : `${(100 * share).toFixed(1)}%`);
-const amount = (value) => value.toLocaleString("en-US", { maximumSignificantDigits: 15 });
-const outcome = ({ right, damage }) => (!right ? "wrong" : damage === "none" ? "none" : "recovered");
-const key = (kind) => element("span", { className: `key ${kind}` }, kind === "none" ? "intact" : kind);
+const percent = (share) => `${(100 * share).toFixed(1)}%`;
+const amount = (value) => value.toLocaleString("en-US", { maximumFractionDigits: 30 });
+const colour = ({ outcome, damage }) => (outcome !== "exact" ? outcome : damage === "none" ? "none" : "recovered");
+const key = (kind, text = kind) => element("span", { className: `key ${kind}` }, text === "none" ? "intact" : text);
 
 function status(text, kind = "") {
   Object.assign($("status"), { textContent: text, className: `pill ${kind}` });
@@ -61,7 +61,7 @@ function point(simplex) {
 function list(notable, simplices) {
   const rows = notable.map((simplex) => {
     const { members, vertices, damage, sent, recovered, confidence } = simplex;
-    const cells = [members.join("; "), key(damage), amount(sent), amount(recovered), percent(confidence), key(outcome(simplex))];
+    const cells = [members.join("; "), key(damage), amount(sent), amount(recovered), percent(confidence), key(colour(simplex), simplex.outcome)];
     const drawn = simplices.find((each) => each.vertices.join() === vertices.join());
     return tie(drawn ?? { ...simplex, nodes: [] }, element("tr", {}, ...cells.map((cell) => element("td", {}, cell))));
   });
@@ -72,14 +72,15 @@ function show(drawing) {
   const { report: figures, simplices, notable, seed } = drawing;
   const total = figures.simplices.reduce((sum, each) => sum + each);
   for (const simplex of simplices) simplex.nodes = [];
-  $("right-damaged").textContent = percent(figures.right.damaged);
-  $("right-all").textContent = percent(figures.right.all);
+  for (const [outcome, values] of Object.entries(figures.outcomes.all)) $(outcome).textContent = count(values);
+  tell($("summary"), [drawing.summary]);
+  tell($("reading"), [figures.reading]);
   $("simplices").textContent = count(total);
   $("uses").textContent = figures.ratio.toFixed(2);
   const part = simplices.length < total ? ` ${count(simplices.length)} simplices around the busiest author are drawn.` : "";
   $("note").textContent = `${count(figures.missing)} rows missing, ${count(figures.distorted)} distorted; seed ${seed}.${part}`;
   draw($("damaged"), drawing, ({ damage }) => damage);
-  draw($("rebuilt"), drawing, outcome);
+  draw($("rebuilt"), drawing, colour);
   list(notable, simplices);
   point(null);
 }
@@ -99,7 +100,9 @@ async function transfer() {
   show(drawing);
   saved = [`${name}-recovered.csv`, new Blob([drawing.csv], { type: "text/csv" })];
   history.replaceState(null, "", `?${new URLSearchParams(settings.changed({ ...options, papers }))}`);
-  status("Structure exact", "good");
+  const { exact, missing, distorted } = drawing.report;
+  if (exact) status("All exact", "good");
+  else status(missing + distorted ? "Structure exact" : "Values not exact", "warn");
   $("save").disabled = false;
 }
 

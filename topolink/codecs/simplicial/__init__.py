@@ -1,1 +1,1 @@
-"""The codec for simplicial complexes: the structure as bits, and a row of symbols for each value."""
+"""The codec for simplicial complexes: a whole table as bits, or its structure and a row for each value."""

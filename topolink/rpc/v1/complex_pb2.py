@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dtopolink/rpc/v1/complex.proto\x12\x0ftopolink.rpc.v1\"F\n\x07\x43omplex\x12\x13\n\x0b\x66\x61\x63\x65t_sizes\x18\x01 \x03(\r\x12\x16\n\x0e\x66\x61\x63\x65t_vertices\x18\x02 \x03(\r\x12\x0e\n\x06values\x18\x03 \x03(\x01\"\\\n\x08Recovery\x12)\n\x07\x63omplex\x18\x01 \x01(\x0b\x32\x18.topolink.rpc.v1.Complex\x12\x12\n\nconfidence\x18\x02 \x03(\x02\x12\x11\n\tsuspicion\x18\x03 \x03(\x02\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dtopolink/rpc/v1/complex.proto\x12\x0ftopolink.rpc.v1\"m\n\x07\x43omplex\x12\x13\n\x0b\x66\x61\x63\x65t_sizes\x18\x01 \x03(\r\x12\x16\n\x0e\x66\x61\x63\x65t_vertices\x18\x02 \x03(\r\x12\x0e\n\x06values\x18\x03 \x03(\x01\x12%\n\x05table\x18\x04 \x01(\x0b\x32\x16.topolink.rpc.v1.Table\"D\n\x05Table\x12\x13\n\x0bgroup_sizes\x18\x01 \x03(\r\x12\x16\n\x0egroup_vertices\x18\x02 \x03(\r\x12\x0e\n\x06values\x18\x03 \x03(\x01\"\\\n\x08Recovery\x12)\n\x07\x63omplex\x18\x01 \x01(\x0b\x32\x18.topolink.rpc.v1.Complex\x12\x12\n\nconfidence\x18\x02 \x03(\x02\x12\x11\n\tsuspicion\x18\x03 \x03(\x02\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,7 +32,9 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'topolink.rpc.v1.complex_pb2
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_COMPLEX']._serialized_start=50
-  _globals['_COMPLEX']._serialized_end=120
-  _globals['_RECOVERY']._serialized_start=122
-  _globals['_RECOVERY']._serialized_end=214
+  _globals['_COMPLEX']._serialized_end=159
+  _globals['_TABLE']._serialized_start=161
+  _globals['_TABLE']._serialized_end=229
+  _globals['_RECOVERY']._serialized_start=231
+  _globals['_RECOVERY']._serialized_end=323
 # @@protoc_insertion_point(module_scope)

@@ -5,16 +5,15 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterator
-from itertools import chain, islice
-
-from charset_normalizer import from_bytes
+from itertools import chain, islice, pairwise
 
 from topolink import limits
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ENCODINGS = '"windows-1252", "windows-1250" or "utf-16"'
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 50  # rows
-_UNSEEN = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
+_UNSEEN = re.compile(r"[\x01-\x08\x0e-\x1f\x7f\u200b\ufeff]")
+_NUMBER = re.compile(r"[-+.,\s']*\d[-+.,\s'\d]*")
 
 Row = tuple[int, list[str]]  # the line that it starts on, and its cells
 
@@ -23,17 +22,32 @@ class NoHeader(ValueError):
     pass
 
 
-def columns(data: bytes, *names: str) -> list[Row]:
+def decode(data: bytes, encoding: str) -> str:
+    if len(data) > limits.MAX_TABLE_BYTES:
+        raise ValueError(f"the table is above the limit of {limits.MAX_TABLE_BYTES // 10**6} MB")
+    if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
+        raise ValueError("this is a workbook or an archive: save the sheet as CSV")
+    try:
+        text = data.decode(encoding)
+    except LookupError:
+        raise ValueError(f"--encoding must name one such as {_ENCODINGS}, got {encoding!r}") from None
+    except UnicodeDecodeError as error:
+        raise _not_text(len(data[: error.start + 1].splitlines()), encoding) from None
+    if "\0" in text:
+        raise _not_text(text.count("\n", 0, text.index("\0")) + 1, encoding)
+    return unicodedata.normalize("NFC", _UNSEEN.sub("", text)).replace("\u2019", "'")
+
+
+def columns(text: str, *names: str) -> list[Row]:
     """The cells under the named headings, in any letter case, of each row in which one is filled."""
-    text, wanted = _text(data), [tidy(name).casefold() for name in names]
-    widest: list[str] = []
+    wanted, tops = [tidy(name).casefold() for name in names], []
     for delimiter in _DELIMITERS:
-        for count, (_, cells) in enumerate(islice(_rows(text, delimiter, strict=False), _HEADER_WITHIN), 1):
+        tops.append([cells for _, cells in islice(_rows(text, delimiter, strict=False), _HEADER_WITHIN)])
+        for count, cells in enumerate(tops[-1], 1):
             header = [tidy(cell).casefold() for cell in cells]
             if set(wanted) <= set(header):
                 return _body(islice(_rows(text, delimiter, strict=True), count, None), header, wanted)
-            widest = max(widest, cells, key=len) if count <= 3 else widest
-    shown = ", ".join(repr(tidy(cell)[:30]) for cell in widest[:12]) or "nothing"
+    shown = ", ".join(repr(cell[:30]) for cell in _likely_headings(tops)[:12]) or "nothing"
     raise NoHeader(
         f"no row names the columns {' and '.join(map(repr, names))}; found {shown}. "
         "Name yours with --groups and --values"
@@ -44,14 +58,22 @@ def tidy(text: str) -> str:
     return " ".join(text.split())
 
 
-def _text(data: bytes) -> str:
-    if len(data) > limits.MAX_TABLE_BYTES:
-        raise ValueError(f"the table is above the limit of {limits.MAX_TABLE_BYTES // 10**6} MB")
-    if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
-        raise ValueError("this is a workbook or an archive: save the sheet as CSV")
-    if (text := from_bytes(data, cp_isolation=_ENCODINGS).best()) is None:
-        raise ValueError("this is not text in UTF-8, UTF-16 or Windows-1252: save the table as CSV UTF-8")
-    return unicodedata.normalize("NFC", _UNSEEN.sub("", str(text))).replace("\u2019", "'")
+def _not_text(line: int, encoding: str) -> ValueError:
+    return ValueError(
+        f"line {line} is not text in {encoding!r}: mend it or, if the whole file is in another form, "
+        f"name that with --encoding, such as {_ENCODINGS}"
+    )
+
+
+def _likely_headings(readings: list[list[list[str]]]) -> list[str]:
+    """For a message: of each delimiter's first rows, the fullest one below which numbers begin."""
+
+    def likelihood(pair: tuple[list[str], list[str]]) -> tuple[bool, int]:
+        numbers, below = (sum(bool(_NUMBER.fullmatch(cell)) for cell in row) for row in pair)
+        return len(pair[0]) > 1 and numbers < below, len(pair[0]) - numbers
+
+    filled = ([[tidy(cell) for cell in row if cell.strip()] for row in rows] for rows in readings)
+    return max((pair for rows in filled for pair in pairwise([*rows, []])), key=likelihood, default=[[]])[0]
 
 
 def _rows(text: str, delimiter: str, strict: bool) -> Iterator[Row]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from itertools import chain
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from topolink import limits
 
 from .info import ComplexInfo
 from .skeleton import Skeleton, group_matrix
+from .sums import Terms, check_values
 
 
 class Group(NamedTuple):
@@ -26,29 +28,32 @@ class Complex:
     skeleton: Skeleton
     values: np.ndarray  # (simplices,) float64: the cochains of all orders, end to end
     names: Sequence[str] = ()  # of the vertices; they stay with the client
+    terms: Terms | None = None  # if known, these go as bits in place of a row for each value
 
     def __post_init__(self) -> None:
         if len(self.values) != len(self.skeleton):
             raise ValueError(f"{len(self.skeleton):,} simplices cannot have {len(self.values):,} values")
-        low, high = limits.VALUE_RANGE
-        if not np.all((self.values == 0) | ((self.values >= low) & (self.values <= high))):
-            raise ValueError(f"a simplex's value must be 0, or from {low:g} to {high:g}")
+        check_values("simplex", self.values)
 
     @classmethod
     def of(cls, groups: Iterable[tuple[Iterable[str], float]]) -> "Complex":
         """Any members of one group form a simplex, worth the sum of all groups that hold them all."""
-        totals: dict[tuple[str, ...], float] = defaultdict(float)
+        totals: dict[tuple[str, ...], Decimal] = defaultdict(Decimal)
         for members, value in groups:
-            totals[tuple(sorted(set(members)))] += value
+            if isinstance(members, str):
+                raise ValueError(
+                    f"a group is a list of members, like [{members!r}], not the text {members!r}"
+                )
+            totals[tuple(sorted(set(members)))] += Decimal(repr(float(value)))
         for members in totals:
             limits.check_group_size(len(members))
         facets = sorted(_maximal(totals))
         numbers = {name: number for number, name in enumerate(dict.fromkeys(chain(*facets)))}
-        every, maximal = (
-            group_matrix([numbers[name] for name in members] for members in some) for some in (totals, facets)
-        )
-        skeleton = Skeleton(maximal)
-        return cls(skeleton, skeleton.inside(every) @ np.array(list(totals.values())), list(numbers))
+        every = dict.fromkeys(facets) | totals
+        matrix = group_matrix([numbers[name] for name in members] for members in every)
+        skeleton = Skeleton(matrix[: len(facets)])
+        terms = Terms(matrix, np.array(list(every.values()), float))
+        return cls(skeleton, terms.sums(skeleton), list(numbers), terms)
 
     @property
     def info(self) -> ComplexInfo:

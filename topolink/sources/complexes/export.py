@@ -7,9 +7,9 @@ from collections.abc import Iterable, Sequence
 from topolink.complex_api import ComplexResult
 
 from .cochains import Group
-from .tables import GROUPS_COLUMN, VALUES_COLUMN
+from .spelling import Spelling
 
-COLUMNS = ("order", "simplex", "value", "sent", "damage", "confidence")
+COLUMNS = ("order", "simplex", "value", "sent", "damage", "confidence", "outcome")
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
@@ -23,6 +23,7 @@ def to_csv(result: ComplexResult) -> bytes:
         map(_number, sent.values.tolist()),
         damage.labels.tolist(),
         recovery.confidence.astype(float).round(3).tolist(),
+        result.outcomes.tolist(),
         strict=True,
     )
     return _write(COLUMNS, rows)
@@ -30,7 +31,7 @@ def to_csv(result: ComplexResult) -> bytes:
 
 def groups_to_csv(groups: Iterable[Group]) -> bytes:
     return _write(
-        (GROUPS_COLUMN, VALUES_COLUMN), ((_members(names), _number(value)) for names, value in groups)
+        (Spelling.groups, Spelling.values), ((_members(names), _number(value)) for names, value in groups)
     )
 
 
@@ -50,4 +51,4 @@ def _members(names: Iterable[str]) -> str:
 
 
 def _number(value: float) -> float:
-    return int(value) if value.is_integer() else float(f"{value:.15g}")
+    return int(value) if value.is_integer() else value

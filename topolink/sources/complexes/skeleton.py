@@ -81,7 +81,10 @@ class Skeleton:
         return sparse.csr_array(both @ both.T)
 
     def _find(self, simplices: np.ndarray) -> np.ndarray:
-        return np.searchsorted(self._keys, _keys(simplices))
+        places = np.searchsorted(self._keys, keys := _keys(simplices))
+        if not np.array_equal(self._keys.take(places, mode="clip"), keys):
+            raise ValueError("a group lies in no facet")
+        return places
 
 
 def group_matrix(groups: Iterable[Sequence[int]]) -> sparse.csr_array:

@@ -3,125 +3,118 @@
 import math
 import os
 import re
+from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
 
 from topolink import limits
 
-from .cells import NoHeader, Row, columns, tidy
+from .cells import NoHeader, columns, decode
 from .cochains import Group
+from .members import Separator, holds_a_mark
+from .numbers import decimal_mark, number
+from .spelling import Spelling
 
-GROUPS_COLUMN, VALUES_COLUMN, YEAR_COLUMN = "authors", "citations", "year"
-_AND = r"(?<!\s)\s+(?:and|&)\s+"
-_COMMA = rf",(?:\s*(?:and|&)\s)?|{_AND}"  # as in "A, B and C"
-_GAPS = r"[\s']"  # what may stand between thousands, besides the mark that is not the decimal one
-_TOTAL = re.compile(r"|(grand )?totals?:?|sum:?", re.IGNORECASE)
+YEAR_COLUMN = "year"
+_TOTAL = re.compile(r"(grand |sub-?)?total\w{0,2}\b.*|(sum|summe|somme|suma|gesamt\w*):?", re.IGNORECASE)
 
 
-def load(path: str | os.PathLike[str], **options: str | None) -> list[Group]:
+@dataclass(frozen=True)
+class Table:
+    rows: dict[int, Group]  # by the line that each starts on
+    separator: str | None
+    decimal: str
+    encoding: str
+    totals: list[int]  # the lines that were left out
+
+    @property
+    def groups(self) -> list[Group]:
+        return list(self.rows.values())
+
+    def __str__(self) -> str:
+        """How it was read."""
+        names = dict.fromkeys(name for group in self.rows.values() for name in group.members)
+        between = f"{self.separator!r} between members" if self.separator else "one member a row"
+        told = (
+            f"read {len(self.rows):,} rows with {len(names):,} different members: "
+            f"{between}, decimal mark {self.decimal!r}, encoding {self.encoding}"
+        )
+        if marked := next(filter(holds_a_mark, names), None):
+            told += f"; {marked[:60]!r} is one member"
+        return told + f"; left out as a total: {_lines(self.totals)}" * bool(self.totals)
+
+
+def load(path: str | os.PathLike[str], **spelling: str | None) -> Table:
     """`parse` of a file."""
     try:
         with Path(path).open("rb") as file:
-            return parse(file.read(limits.MAX_TABLE_BYTES + 1), **options)
+            return parse(file.read(limits.MAX_TABLE_BYTES + 1), **spelling)
     except OSError as error:
         raise OSError(f"cannot read {path}: {error.strerror}") from None
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 
 
-def parse(
-    data: bytes,
-    groups: str | None = None,
-    values: str | None = None,
-    separator: str | None = None,
-    decimal: str | None = None,
-) -> list[Group]:
-    """A group for each row. `groups` and `values` name columns; `separator` stands between members."""
-    if decimal not in (None, ".", ","):
-        raise ValueError(f"the decimal mark must be '.' or ',', got {decimal!r}")
-    rows = columns(data, groups or GROUPS_COLUMN, values or VALUES_COLUMN)
-    given = {",": _COMMA, "and": _AND}.get(separator.strip(), re.escape(separator)) if separator else None
-    between, decimal = re.compile(given or _separator(rows)), decimal or _decimal_mark(rows)
-    found: list[Group] = []
-    for line, (names, amount) in rows:
+def parse(data: bytes, **spelling: str | None) -> Table:
+    """A group for each row. The options are the fields of `Spelling`."""
+    given = Spelling.of(spelling)
+    cells = columns(decode(data, given.encoding), given.groups, given.values)
+    separator = Separator.of([(line, names) for line, (names, _) in cells], given.separator)
+    decimal = given.decimal or decimal_mark([(line, amount) for line, (_, amount) in cells])
+    rows = {}
+    for line, (names, amount) in cells:
         try:
-            members = tuple(dict.fromkeys(filter(None, map(tidy, between.split(names)))))
-            limits.check_group_size(len(members))
-            value = _number(amount, decimal)
-            if line == rows[-1][0] and _is_total(names, value, found):
-                break
-            if not members:
-                raise ValueError(f"the value {amount[:40]!r} has no group; fill it in or remove the row")
-            found.append(Group(members, value))
+            rows[line] = Group(separator.split(names), number(amount, decimal))
+            limits.check_group_size(len(rows[line].members))
         except ValueError as error:
             raise ValueError(f"line {line}: {error}") from None
-    return found
+    totals = _totals(rows, given.totals)
+    for line in totals:
+        del rows[line]
+    for line, group in rows.items():
+        if not group.members:
+            raise ValueError(f"line {line}: the value has no group; fill it in or remove the row")
+    return Table(rows, separator.text, decimal, given.encoding, totals)
 
 
-def years(path: Path, groups: str | None = None, values: str | None = None, **_: str | None) -> list[int]:
-    """The year of each group that `load` gives; none if the table has no such column."""
+def years(path: Path, table: Table, **spelling: str | None) -> list[int]:
+    """The year of each of the table's groups; none if its file has no such column."""
+    given = Spelling.of(spelling)
     try:
-        rows = columns(path.read_bytes(), groups or GROUPS_COLUMN, values or VALUES_COLUMN, YEAR_COLUMN)
+        cells = dict(columns(decode(path.read_bytes(), given.encoding), given.groups, YEAR_COLUMN))
     except NoHeader:
         return []
-    found = []
-    for line, (names, amount, year) in rows:
-        if year.removesuffix(".0").isdecimal():
-            found += [int(float(year))] * bool(amount)
-        elif amount and not _TOTAL.fullmatch(names):
+    for line in table.rows:
+        if not (year := cells[line][1]).removesuffix(".0").isdecimal():
             raise ValueError(f"{path}: line {line}: the year {year[:40]!r} is not a whole number")
-    return found
+    return [int(float(cells[line][1])) for line in table.rows]
 
 
-def _is_total(names: str, value: float, above: list[Group]) -> bool:
-    return bool(above and _TOTAL.fullmatch(names)) and math.isclose(value, sum(each.value for each in above))
-
-
-def _separator(rows: list[Row]) -> str:
-    """A pattern for what stands between members. Commas count only if they cannot be "Lee, Ann"."""
-    everything = "\0".join(names for _, (names, _) in rows)
-    for pattern in (";", r"\|", "\n"):
-        if re.search(pattern, everything):
-            return pattern
-    with_commas = [(line, names) for line, (names, _) in rows if "," in names]
-    if not with_commas:
-        return _AND
-    if not re.search(_AND, everything) and any(names.strip(", ").count(",") == 2 for _, names in with_commas):
-        return _COMMA
-    line, names = with_commas[0]
-    raise ValueError(
-        f"line {line}: a comma in {names[:60]!r} may stand between members or inside a name; "
-        "say what stands between members with --separator ',' or ';' or 'and'"
-    )
-
-
-def _decimal_mark(rows: list[Row]) -> str:
-    """The mark under which most values read as numbers. 1,234 fits both, and so is refused."""
-    marked = [(line, amount) for line, (_, amount) in rows if "," in amount or "." in amount]
-    fits = {mark: sum(bool(_plain(amount, mark)) for _, amount in marked) for mark in ".,"}
-    if marked and min(fits.values()) == len(marked):
-        line, amount = marked[0]
+def _totals(rows: dict[int, Group], choice: str | None) -> list[int]:
+    """The lines to leave out. A lone name may be a total by its word or, in any language, by its value."""
+    if choice == "keep":
+        return []
+    uses = Counter(name for group in rows.values() for name in group.members)
+    lone = {line: "".join(members) for line, (members, _) in rows.items() if len(members) <= 1}
+    called = {line for line, name in lone.items() if _TOTAL.fullmatch(name)}
+    values = [value for line, (_, value) in rows.items() if line not in called and value]
+    whole, last = math.fsum(values), max(rows)
+    summing = {line for line in called if math.isclose(rows[line].value, whole)} or {
+        line
+        for line, name in lone.items()
+        if line not in called
+        and math.isclose(2 * rows[line].value, whole)
+        and (not name or (uses[name] == 1 and len(values) > 2))
+    }
+    suspects = sorted(called | summing)
+    is_plain = suspects == [last] == list(summing) and (last in called or not lone[last]) and len(rows) > 1
+    if suspects and not is_plain and choice is None:
         raise ValueError(
-            f"line {line}: {amount!r} may hold thousands or decimals; give --decimal '.' or --decimal ','"
+            f"{_lines(suspects)}: {lone[suspects[0]][:60]!r} may be a total or a member. "
+            'Give --totals "skip" to leave that out, or "keep"'
         )
-    return max(fits, key=fits.__getitem__)
+    return suspects
 
 
-def _plain(amount: str, decimal: str) -> str | None:
-    """As Python spells it, if it is a number."""
-    point, gap = re.escape(decimal), f"(?:{_GAPS}|[{',' if decimal == '.' else '.'}])"
-    whole = rf"(?:[1-9]\d{{0,2}}(?:(?:{gap}\d\d)*|(?:{gap}\d{{3}})*){gap}\d{{3}}|\d+)"
-    if not re.fullmatch(rf"[+-]?(?:{whole}(?:{point}\d*)?|{point}\d+)(?:[eE][+-]?\d+)?", amount):
-        return None
-    return re.sub(gap, "", amount).replace(decimal, ".")
-
-
-def _number(amount: str, decimal: str) -> float:
-    if not amount:
-        raise ValueError("the value is empty; write 0 if it is zero")
-    plain = amount if amount.isdecimal() else _plain(amount, decimal)
-    if plain is None:
-        raise ValueError(f"the value {amount[:40]!r} is not a number")
-    low, high = limits.VALUE_RANGE
-    if (value := float(plain)) and not low <= value <= high:
-        raise ValueError(f"a value must be 0, or from {low:g} to {high:g}, got {amount[:40]!r}")
-    return value
+def _lines(lines: list[int]) -> str:
+    return f"line{'s' * (len(lines) > 1)} {', '.join(map(str, lines[:20]))}{', ...' * (len(lines) > 20)}"

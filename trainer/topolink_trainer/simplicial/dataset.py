@@ -18,21 +18,24 @@ _MOST_AUTHORS, _CITATIONS = 10, (1, 10)
 class Split:
     train: list[Group]
     test: list[Group]
+    reading: str  # how the table was read
 
     @classmethod
     def of(cls, table: Path | None, **options: str | None) -> "Split":
         """Rows from 2019 on are for testing or, without a column `year`, the last third of the rows."""
         if table is None:
-            return cls(synthetic(1000, seed=1), synthetic(500, seed=2))
-        groups, years = tables.load(table, **options), tables.years(table, **options)
+            return cls(synthetic(1000, seed=1), synthetic(500, seed=2), "made two synthetic tables")
+        read = tables.load(table, **options)
+        groups, years = read.groups, tables.years(table, read, **options)
         late = (
             [year >= FIRST_TEST_YEAR for year in years]
             if years and min(years) < FIRST_TEST_YEAR <= max(years)
             else [3 * index >= 2 * len(groups) for index in range(len(groups))]
         )
-        return cls(
-            *([g for g, is_late in zip(groups, late, strict=True) if is_late == side] for side in (0, 1))
+        train, test = (
+            [g for g, is_late in zip(groups, late, strict=True) if is_late == side] for side in (0, 1)
         )
+        return cls(train, test, str(read))
 
 
 def paper_walks(groups: Sequence[Group]) -> Walks:
