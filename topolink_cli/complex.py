@@ -104,7 +104,7 @@ def train(
     ] = 10,
     missing: Annotated[float, typer.Option(help="For the paper's methods: the share of rows removed.")] = 0,
     distorted: Annotated[float, typer.Option(help="For the paper's methods: the share distorted.")] = 0,
-    optimiser: Annotated[str, typer.Option(help="For the paper's methods: adam or sgd.")] = "adam",
+    optimiser: Annotated[str, typer.Option(help="For the paper's methods: adam, or its own sgd.")] = "adam",
     **spelt: Any,
 ) -> None:
     """Train online, on walks among a table's rows before 2019 and on synthetic tables, and plot the curve."""

@@ -87,7 +87,10 @@ def reproduce(
     first: Annotated[int, typer.Option(min=1, help="Test images for each point.")] = 500,
     model: Annotated[
         Path | None,
-        typer.Option(metavar="FOLDER", help="Whose detectors the tables judge; by default the shipped."),
+        typer.Option(
+            metavar="FOLDER",
+            help="Whose detectors the tables judge: by default the shipped, or a high-resolution arm.",
+        ),
     ] = None,
 ) -> None:
     """Train every system for the same time and draw the paper's figures; then measure its Tables I and IV."""
@@ -95,12 +98,18 @@ def reproduce(
     from topolink_evaluation.link import pictures
     from topolink_evaluation.paper import arms, run
     from topolink_trainer.paper.run import Recipe
+    from topolink_trainer.paper.systems import Design
 
-    papers = (16, 32, 64, 96, 128, 196) if preset == "high-resolution" else (8, 16, 24, 32, 48)
-    designs, judge = arms.designs(preset, code_widths or papers), models.load(model, "paper")
+    is_large = preset == "high-resolution"
+    papers = (16, 32, 64, 96, 128, 196) if is_large else (8, 16, 24, 32, 48)
+    designs = arms.designs(preset, code_widths or papers)
+    judge = None if is_large and not model else models.load(model, "paper")
+    if not judge and not minutes:
+        raise ValueError("no high-resolution model ships: give --model, or --minutes above 0 to train one")
     tests = pictures.survey(test)
     make_folder(out)
     if minutes:
         run.figures([Recipe(data, design, minutes, recipe) for design in designs], tests[:first], out)
+    judge = judge or run.trained(Recipe(data, Design(preset_name=preset), minutes, recipe), out)
     run.detector_tables(judge, tests, first, out)
-    typer.echo(f"Tables and plots are in {out}")
+    typer.echo(f"Tables and plots are in {out}. The detectors in the tables are those of {judge.folder}")

@@ -19,11 +19,14 @@ from topolink.settings import Settings, Weather
 from topolink.sources import images
 from topolink.sources.images import quality
 from topolink_cli.main import main
+from topolink_evaluation.paper import arms
+from topolink_evaluation.paper.run import trained
 from topolink_trainer import checkpoint, cifar
 from topolink_trainer.data import cut_tiles
 from topolink_trainer.paper import judges
+from topolink_trainer.paper.data import Crops
 from topolink_trainer.paper.export import open_run
-from topolink_trainer.paper.run import take_over
+from topolink_trainer.paper.run import METHODS, Recipe, take_over
 from topolink_trainer.paper.stages import Stages
 from topolink_trainer.paper.systems import SYSTEMS, Design
 
@@ -142,10 +145,49 @@ def test_reproduce_gives_every_arm_table_and_plot(sheet, tmp_path, vgg16_of_the_
     options = ["--preset", "small", "--minutes", "0.001", "-C", "32", "--first", "3"]
     assert main(["paper", "reproduce", sheet, sheet, "-o", str(out), *options]) == 0
     rows = list(csv.DictReader((out / "arms.csv").read_text().splitlines()))
-    assert len({(row["system"], row["features"]) for row in rows}) == 7
-    assert all(float(row["ratio_used"]) > int(row["transmissions"]) / 3 for row in rows)
+    assert len({(row["system"], row["features"]) for row in rows}) == 8
+    for row in rows:
+        if row["system"] == "digital":
+            assert float(row["ratio_used"]) <= 1 / 3 + 1e-6
+        else:
+            assert float(row["ratio_used"]) > float(row["rounds_used"]) / 3
+            assert row["detector"] or row["rounds_used"] == row["transmissions"]
+    assert any(row["detector"] == "tda-recovery" and float(row["rounds_used"]) < 3 for row in rows)
     assert len(list(out.glob("*.png"))) == 4
     assert [len((out / f"table-{number}.csv").read_text().splitlines()) for number in (1, 4)] == [4, 6]
+    assert trained(Recipe(sheet, Design(preset_name="small"), 0.001), out).folder.is_relative_to(out)
+
+
+def test_every_ratio_has_its_arms_with_476_features():
+    found = {(each.system, each.code_width) for each in arms.designs("cifar", [8]) if each.features == 476}
+    assert found == {(system, width) for system in ("sc-tda", "sc-tda-harq") for width in (8, 32)}
+
+
+def test_the_tables_of_high_resolution_never_come_from_the_shipped_model(sheet, tmp_path, capsys):
+    options = ["--preset", "high-resolution", "--minutes", "0", "-o", str(tmp_path)]
+    assert main(["paper", "reproduce", sheet, sheet, *options]) != 0
+    assert "give --model" in capsys.readouterr().err
+
+
+def test_large_photos_are_only_cropped_and_a_tenth_of_them_is_held_out(tmp_path):
+    rows, columns = np.mgrid[:260, :1300]
+    for number in range(81):
+        photo = np.stack([rows, columns, 0 * rows + number], 2)[:, : 1300 if number < 2 else 260]
+        images.save(photo.astype(np.uint8), tmp_path / f"{number:02}.bmp")
+    crops = Crops.of(str(tmp_path), 256)
+    batch = crops.batch(np.random.default_rng(0), 300)
+    assert crops.held_out[:, 0, 0, 2].tolist() == list(range(0, 81, 10))
+    assert 1 in batch[:, 0, 0, 2]
+    assert (batch[:, 0, 0, 2] % 10).all()
+    for axis in (0, 1):  # neighbours still differ by one, in the same direction
+        assert (np.diff(batch[..., axis], axis=axis + 1) == 1).all()
+
+
+def test_in_every_recipe_a_collapsed_embedding_has_a_loss():
+    network = judges.DecisionNetwork()
+    torch.nn.init.zeros_(network.project[-1].weight)
+    thumbnails = torch.rand(min(min(each.batches.values()) for each in METHODS.values()), 32, 32, 3)
+    assert network.loss(thumbnails, thumbnails).item() == pytest.approx(0.5, abs=0.01)
 
 
 def test_a_run_of_another_design_is_left_alone(sheet, tmp_path, capsys):

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy.stats import spearmanr
 
+from topolink import limits
 from topolink.codecs.paper.codec import PaperCodec
 from topolink.codecs.tiling import Tiling
 from topolink.components import detectors_for
@@ -39,10 +40,15 @@ def table_one(model: Model, pictures: Sequence[Picture]) -> Iterator[Row]:
         }
 
 
+def usual_target_db(codec: PaperCodec) -> int:
+    """A typical first picture's PSNR, so that a detector has both verdicts to give."""
+    return round(np.clip(np.quantile(similarity.calibration(codec)["psnr_db"], 0.7), *limits.TARGET_RANGE_DB))
+
+
 def table_four(model: Model, pictures: Sequence[Picture], timed: Sequence[Picture]) -> Iterator[Row]:
-    """Transfers at 10 dB, with a typical first picture's PSNR as target; and the time to judge `timed`."""
+    """Transfers at 10 dB, with the usual target; and the time to judge `timed`."""
     codec = PaperCodec(model)
-    target_db = round(float(np.quantile(similarity.calibration(codec)["psnr_db"], 0.7)))
+    target_db = usual_target_db(codec)
     for name in detectors_for(codec):
         settings, _ = split_options(snr_db=_SNR_DB, codec="paper", target_psnr=target_db, detector=name)
         rows = run_arm(Arm(settings, _SNR_DB), pictures, model)

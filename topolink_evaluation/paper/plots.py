@@ -14,9 +14,10 @@ from topolink_evaluation.link.arm import Row
 from topolink_evaluation.link.tables import grouped
 from topolink_trainer.paper.systems import SYSTEMS
 
-from .arms import CHANNELS, RATIO_SNRS_DB
+from .arms import CHANNELS, DIGITAL, RATIO_SNRS_DB
 
 _MEASURES = {"pooled_psnr_db": "PSNR of the pooled error (dB)", "ms_ssim": "MS-SSIM"}
+_LINES = ("system", "features", "transmissions", "detector")
 _ACROSS = {"snr_db": "SNR (dB)", "ratio": "ratio of one transmission", "ratio_used": "ratio, all counted"}
 
 
@@ -27,26 +28,24 @@ def curves(rows: Sequence[Row], usual_ratio: float, across: str, path: Path) -> 
     for axes, (measure, channel) in zip(panels.flat, product(_MEASURES, CHANNELS), strict=True):
         held, value = ("ratio", usual_ratio) if across == "snr_db" else ("snr_db", RATIO_SNRS_DB[channel])
         shown = sorted(
-            (row for row in rows if (row["channel"], row[held]) == (channel, value)),
+            (row for row in rows if (row["channel"], row[held]) == (channel, value) and measure in row),
             key=lambda row: row[across],
         )
-        for (system, features, copies), line in grouped(
-            shown, ("system", "features", "transmissions")
-        ).items():
+        for (system, features, copies, detector), line in grouped(shown, _LINES).items():
             axes.plot(
                 *zip(*((row[across], row[measure]) for row in line), strict=True),
-                color=f"C{SYSTEMS.index(system)}",
+                color=f"C{(*SYSTEMS, DIGITAL).index(system)}",
                 linestyle=":" if features == 476 else "-",
-                marker="s" if copies > 1 else ".",
+                marker="x" if detector else "s" if copies > 1 else ".",
                 label=system
                 + ", 476 features" * (features == 476)
-                + f", {copies} transmissions" * (copies > 1),
+                + (f", {detector} decides" if detector else f", {copies} transmissions" * (copies > 1)),
             )
         where = f"ratio {format_ratio(value)}" if held == "ratio" else f"{value:g} dB"
         axes.set(title=f"{channel}, {where}", xlabel=_ACROSS[across], ylabel=_MEASURES[measure])
         axes.grid(alpha=0.3)
     figure.legend(
-        *figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=5, frameon=False
+        *figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False
     )
     save(figure, path)
 

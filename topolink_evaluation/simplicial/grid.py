@@ -13,7 +13,7 @@ METHODS = {
     "default": "Default",
     "no-topology": "Default without its topology",
     "sae": "SAE",
-    "sae-sgd": "SAE, trained by plain SGD",
+    "sae-sgd": "SAE, trained by the paper's SGD",
     "scn": "SCN, given the topology",
     "lae": "LAE",
     "monotone": "Rule: monotone",

@@ -68,7 +68,7 @@ class DecisionNetwork(nn.Module):
         distances = ((own[:, None] - other).square().sum(2) + 1e-9).sqrt()
         matching = torch.eye(len(own), dtype=torch.bool, device=own.device)
         apart = (_MARGIN - distances[~matching]).relu().square()
-        return (distances[matching].square().mean() + apart.sum() / max(1, len(apart))) / 2
+        return (distances[matching].square().mean() + apart.mean()) / 2
 
 
 class TdaRecovery(nn.Module):

@@ -28,12 +28,13 @@ _FEATURE_SAMPLE = 2000
 class Method:
     optimiser: str
     learning_rate: float
-    batches: dict[int, int]  # for each process, by the side of a crop
+    batches: dict[int, int]  # for each process, by the side of a crop; the contrastive loss needs 2
+    mirrored_sides: tuple[int, ...] = ()  # of the crops that are also flipped and transposed
 
 
 METHODS = {
     "paper": Method("adam", 1e-4, {32: 128, 256: 16}),
-    "cpu": Method("muon", 6e-4, {32: 16, 256: 1}),
+    "cpu": Method("muon", 6e-4, {32: 16, 256: 2}, (32,)),
 }
 
 
@@ -90,7 +91,8 @@ def train_run(run: Path, recipe: Recipe, start: Path | None = None) -> checkpoin
 
     def loss_of(rng: np.random.Generator, done: float) -> torch.Tensor:
         stage = design.last_stage if start else stages.at(done)
-        return stages.loss(crops.batch(rng, method.batches[crops.side]), stage, rng)
+        batch = crops.batch(rng, method.batches[crops.side], crops.side in method.mirrored_sides)
+        return stages.loss(batch, stage, rng)
 
     def validate() -> dict[str, float]:
         images, scores = crops.held_out[: -(-len(crops.held_out) // 4)], {}

@@ -39,7 +39,7 @@ class Split:
 
 
 def paper_walks(groups: Sequence[Group]) -> Walks:
-    """As in the paper: among papers cited 1 to 10 times."""
+    """As in the paper, among papers cited 1 to 10 times. Unlike it, without the few large teams."""
     low, high = _CITATIONS
     kept = [group for group in groups if low <= group.value <= high and len(group.members) <= _MOST_AUTHORS]
     if not kept:
