@@ -36,28 +36,28 @@ def test_a_later_format_is_refused(copy):
         models.load(copy)
 
 
-@pytest.fixture
-def format_1(tmp_path):
-    """The model that the last release of format 1 shipped."""
-    command = ["git", "archive", "4c2c151:topolink/models/default"]
+@pytest.mark.parametrize(("commit", "psnr_db"), [("4c2c151", 36.70), ("80b5fce", 37.29)], ids=["1", "2"])
+def test_a_model_of_an_earlier_format_scores_what_it_did_and_trains_on(tmp_path, commit, psnr_db):
+    command = ["git", "archive", f"{commit}:topolink/models/default"]
     archive = subprocess.run(command, cwd=Path(__file__).parent.parent, capture_output=True, check=False)
     if archive.returncode:
         pytest.skip("needs the repository's history")
     subprocess.run(["tar", "-x"], input=archive.stdout, cwd=tmp_path, check=True)
-    return tmp_path
-
-
-def test_a_model_of_format_1_scores_what_it_did_and_trains_on(format_1):
     image = sample("shapes", 128, 192) // 2 + sample(height=128, width=192) // 2
-    assert topolink.send(image, ratio="1/16", seed=0, model=format_1).psnr_db == pytest.approx(36.70, abs=0.1)
-    assert topolink.send(image, seed=0, model=format_1).acked
+    assert topolink.send(image, ratio="1/16", seed=0, model=tmp_path).psnr_db == pytest.approx(
+        psnr_db, abs=0.1
+    )
+    assert topolink.send(image, seed=0, model=tmp_path).acked
 
-    (photos := format_1 / "photos").mkdir()
+    (photos := tmp_path / "photos").mkdir()
     for number in range(2):
         images.save(image, photos / f"{number}.png")
-    run = format_1 / "run"
-    assert main(["train", str(photos), "--from", str(format_1), "-o", str(run), "--minutes", "0.001"]) == 0
-    assert (run / "tables.safetensors").read_bytes() == (format_1 / "tables.safetensors").read_bytes()
+    run = tmp_path / "run"
+    for minutes in ("0.001", "0.03"):  # the second resumes a checkpoint that has no predictor
+        assert (
+            main(["train", str(photos), "--from", str(tmp_path), "-o", str(run), "--minutes", minutes]) == 0
+        )
+    assert (run / "tables.safetensors").read_bytes() == (tmp_path / "tables.safetensors").read_bytes()
 
 
 def test_a_changed_file_changes_the_name(copy):

@@ -101,10 +101,14 @@ def _allowing_for(destination: images.Destination, settings: Settings) -> Settin
 
 
 def _snapshot(original: images.Picture, exchange: "Exchange") -> Snapshot:
-    picture = exchange.receiver.deliver()
-    scored = (
-        (picture.rgb, original.psnr_db(picture), original.feature_distance(picture))
-        if picture
-        else (None, None, None)
+    picture, record, sent, received = (
+        exchange.receiver.deliver(),
+        exchange.record,
+        exchange.sent.symbols,
+        exchange.received.symbols,
     )
-    return Snapshot(exchange.record, *scored, exchange.sent.symbols, exchange.received.symbols)
+    if not picture:
+        return Snapshot(record, None, None, None, sent, received)
+    return Snapshot(
+        record, picture.rgb, original.psnr_db(picture), original.feature_distance(picture), sent, received
+    )

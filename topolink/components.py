@@ -21,7 +21,7 @@ from .sources.base import Source, SourceInfo
 from .sources.images import quality
 
 _USUAL_FEATURE_LIMIT = 5  # times the RMS error at the target
-_HEADER_BYTES, _HEADER_TRIES, _LEAST_CAP = 40, 4, 1024  # the default cap leaves a tiny picture this much
+_HEADER_BYTES, _HEADER_TRIES, _LEAST_CAP = 40, 4, 16384  # the default cap leaves a small picture this much
 _FIXED_CODE_CAP = 6  # times the padded picture's size; the code sets the length, and this only bounds it
 _MOST_PADDING = 32  # pixels a side
 _RATIO_TOLERANCE = 0.02

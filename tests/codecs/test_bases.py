@@ -6,10 +6,12 @@ from hypothesis import strategies as st
 
 from topolink import models
 from topolink.codecs.default import bases, levels, transform
-from topolink.codecs.default.bases import AREA, MIRRORINGS, NO_BASIS, Bases, TokenBases
+from topolink.codecs.default.bases import AREA, MIRRORINGS, NO_BASIS, Bases, TokenBases, Transform
+from topolink.codecs.default.colours import Colours
 from topolink.codecs.default.side_info import TIERS, Prior
 from topolink.samples import sample
 from topolink_trainer.codec.bases import fit_bases, likeliest_indices
+from topolink_trainer.codec.rotation import Rotation, basis_matrices
 
 TABLES = models.load().tables("tables")
 BASES = Bases(TABLES["bases"], TABLES["basis_variances"])
@@ -23,13 +25,18 @@ def coefficients_of(image):
 @given(st.integers(1, 5), st.integers(1, 5), st.integers(0, 99))
 def test_rotations_keep_energy_and_dc_and_are_undone_alike_in_numpy_and_torch(rows, columns, seed):
     rng = np.random.default_rng(seed)
-    token_bases = TokenBases(BASES, rng.integers(NO_BASIS, INDICES, (2, rows, columns)))
+    indices, shape = rng.integers(NO_BASIS, INDICES, (2, rows, columns)), (2, rows, columns)
+    colours = Colours(np.r_[[[0, 0, 0]], rng.integers(-32, 33, (3, 3))], rng.integers(0, 4, shape))
+    axes = Transform(TokenBases(BASES, indices), colours)
     planes = 50 * rng.standard_normal((2, 3, 16 * rows, 16 * columns), np.float32)
-    rotated = token_bases.analyse(planes)
+    rotated = axes.analyse(planes)
     assert np.square(rotated).sum() == pytest.approx(np.square(planes).sum(), rel=1e-3)
     assert np.allclose(rotated[..., transform.DC], transform.analyse(planes)[..., transform.DC], atol=1e-3)
-    assert np.allclose(token_bases.synthesise(rotated), planes, atol=0.2)
-    assert np.allclose(token_bases.analyse(torch.from_numpy(planes), torch), rotated, atol=0.01)
+    assert np.allclose(axes.synthesise(rotated), planes, atol=0.2)
+    by_token = torch.from_numpy(colours.matrices[np.stack([0 * colours.of_token, colours.of_token], -1)])
+    twin = Rotation(basis_matrices(BASES, torch.device("cpu")), indices, by_token)
+    assert np.allclose(twin.analyse(torch.from_numpy(planes)), rotated, atol=0.01)
+    assert np.allclose(twin.synthesise(torch.from_numpy(rotated)), planes, atol=0.2)
 
 
 def test_many_tokens_are_rotated_as_few_are(monkeypatch):

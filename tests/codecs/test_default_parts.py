@@ -13,6 +13,7 @@ from topolink.radio.link_estimate import LinkEstimate
 from topolink.samples import sample
 from topolink.sources.images import quality
 
+NO_EMPHASIS = np.zeros((1, 2, 3), np.uint8)
 sides = st.integers(1, 70)
 
 
@@ -34,19 +35,23 @@ def test_the_transform_keeps_energy_and_gives_every_pixel_back(height, width):
 
 @given(sides, sides, st.sampled_from(["landscape", "text"]), st.integers(-5, 25), st.integers(50, 9000))
 def test_the_receiver_reads_exactly_what_was_planned(planner, height, width, name, snr_db, symbols):
-    plan = planner.plan(sample(name, 72, 72)[None, :height, :width], LinkEstimate(snr_db), Aim(symbols))
+    grades = np.random.default_rng(symbols).integers(-8, 9, (1, *transform.grid(height, width))).clip(0)
+    images = sample(name, 72, 72)[None, :height, :width]
+    plan = planner.plan(images, LinkEstimate(snr_db), Aim(symbols), grades * (symbols % 2))
     read = planner.read(plan.bits, height, width)
     assert np.array_equal(read.traits.means, plan.base.traits.means)
-    for part in ("base_layer", "levels"):
+    for part in ("base_layer", "levels", "emphasis"):
         assert np.array_equal(getattr(read, part), getattr(plan.base, part))
-    assert np.array_equal(read.token_bases.of_token, plan.base.token_bases.of_token)
+    assert np.array_equal(read.axes.bases.of_token, plan.base.axes.bases.of_token)
+    assert np.array_equal(read.axes.colours.of_token, plan.base.axes.colours.of_token)
 
 
 @given(sides, sides, st.integers(-5, 25), st.integers(10, 9000))
 def test_a_plan_holds_every_pixel_whichever_side_info_fits(planner, height, width, snr_db, symbols):
     images = sample("shapes", 72, 72)[None, :height, :width]
-    plan = planner.plan(images, LinkEstimate(snr_db), Aim(symbols))
-    planes = plan.base.token_bases.synthesise(plan.base.base_layer + plan.residual)
+    grades = np.full((1, *transform.grid(height, width)), symbols % 3)
+    plan = planner.plan(images, LinkEstimate(snr_db), Aim(symbols), grades)
+    planes = plan.base.axes.synthesise(plan.base.base_layer + plan.residual)
     assert np.array_equal(transform.to_images(planes, plan.base.traits.means, height, width), images)
 
 
@@ -93,7 +98,7 @@ def test_any_bits_give_a_finite_picture_or_a_clear_error(bits, height, width):
 @given(st.lists(st.tuples(st.integers(1, 900), st.integers(-5, 25)), min_size=1, max_size=4))
 def test_each_burst_has_power_one_fits_its_length_and_lowers_the_error(bursts):
     coefficient_levels = np.random.default_rng(0).integers(30, 90, (1, 2, 3, 768), np.uint8)
-    schedule = Schedule(coefficient_levels)
+    schedule = Schedule(coefficient_levels, NO_EMPHASIS)
     for symbols, snr_db in bursts:
         before = schedule.groups.distortion(0, 1)
         sent = schedule.next(symbols, snr_db)
@@ -103,8 +108,21 @@ def test_each_burst_has_power_one_fits_its_length_and_lowers_the_error(bursts):
         assert schedule.groups.distortion(0, 1) < before
 
 
+def test_a_burst_after_a_nak_goes_to_the_tiles_that_it_names():
+    schedule = Schedule(
+        np.random.default_rng(0).integers(30, 70, (1, 4, 5, 768), np.uint8), np.zeros((1, 4, 5), np.uint8)
+    )
+    schedule.next(2000, 10)
+    before = schedule.groups.distortion(0, 1)
+    schedule.mend([2])
+    assert schedule.groups.distortion(0, 1) == pytest.approx(before)
+    assert set(schedule.next(40, 10).where // 768) == {4, 9}
+    with pytest.raises(ValueError, match="beyond the picture"):
+        schedule.mend([6])
+
+
 def test_a_second_burst_brings_mostly_new_coefficients():
-    schedule = Schedule(np.random.default_rng(0).integers(50, 60, (1, 2, 3, 768), np.uint8))
+    schedule = Schedule(np.random.default_rng(0).integers(50, 60, (1, 2, 3, 768), np.uint8), NO_EMPHASIS)
     first, second = (set(schedule.next(300, 10).where) for _ in range(2))
     assert len(second - first) > 0.9 * len(second) > 0
 

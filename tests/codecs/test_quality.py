@@ -6,6 +6,9 @@ import numpy as np
 import pytest
 
 import topolink
+from topolink.codecs.base import Goal
+from topolink.codecs.digital.avif import Avif
+from topolink.radio.link_estimate import LinkEstimate
 from topolink.samples import sample
 from topolink.sources.images import quality
 
@@ -73,3 +76,33 @@ def test_kodak_scores_what_the_docs_say(shared):
     assert len(results) == 24
     assert max(result.channel_uses for result in results) <= 73_728
     assert np.mean([result.psnr_db for result in results]) == pytest.approx(35.07, abs=0.05)
+
+
+@pytest.mark.parametrize(("margin_db", "expected_snr_db"), [(None, 10), (1, 10), (1, 1)])
+def test_without_feedback_bits_decode_down_to_the_margin(margin_db, expected_snr_db):
+    options = {"rounds": 1, "ratio": "1/16", "margin_db": margin_db, "expected_snr_db": expected_snr_db}
+    results = [
+        topolink.send(IMAGE, snr_db=expected_snr_db - (margin_db or 8), seed=seed, **options)
+        for seed in range(25)
+    ]
+    assert sum(result.acked for result in results) >= 24
+
+
+def test_without_feedback_the_base_layer_is_kept_and_a_smaller_margin_gives_more():
+    assert rises([psnr_db(rounds=1, codec="analog"), psnr_db(rounds=1), psnr_db(rounds=1, margin_db=1)])
+
+
+def test_past_the_margin_a_coarse_picture_arrives():
+    image = sample(height=256, width=384)
+    result = topolink.send(image, ratio="1/16", rounds=1, expected_snr_db=10, snr_db=-4, seed=0)
+    assert not result.acked
+    assert not result.lost
+    assert result.psnr_db > quality.psnr_db(image, np.full_like(image, 128)) + 4
+
+
+@pytest.mark.parametrize("cell", [1, 3])
+def test_a_lower_target_costs_the_digital_codec_no_more(cell):
+    board = np.stack([(np.indices((64, 64)) // cell).sum(0) % 2 * 255] * 3, -1).astype(np.uint8)
+    encoder = Avif().encoder(board)
+    sizes = [len(encoder.plan(LinkEstimate(10), Goal(10**5, target)).bits) for target in (20, 26, 32, 40, 50)]
+    assert sizes == sorted(sizes)

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import topolink
 from tests.radio.test_channel import channel
 from topolink.messages import Burst, Frame
 from topolink.radio.channel import complex_gaussian
@@ -10,6 +11,7 @@ from topolink.radio.channel.chain import ChannelModel
 from topolink.radio.equaliser import Equaliser
 from topolink.radio.pilots import Layout, assemble
 from topolink.radio.profile import ChannelProfile
+from topolink.samples import sample
 from topolink.settings import Settings
 
 
@@ -54,3 +56,15 @@ def test_a_fade_of_zero_gives_no_weight_and_no_nan():
     heard = equaliser.equalise(Burst(Frame(0, 8), np.zeros(128, np.complex64)))
     assert not heard.weight.any()
     assert np.isfinite(heard.symbols).all()
+
+
+@pytest.mark.parametrize("offset", [1e-4, -1e-3])
+def test_a_carrier_offset_is_found_and_costs_little(offset):
+    def turning(symbols, rng):
+        return symbols * np.exp(1j * offset * np.arange(len(symbols))) + complex_gaussian(
+            len(symbols), 0.1, rng
+        )
+
+    image = sample("shapes", 256, 384) // 2 + sample(height=256, width=384) // 2
+    turned, plain = (topolink.send(image, ratio="1/12", channel=each, seed=0) for each in (turning, "awgn"))
+    assert turned.psnr_db > plain.psnr_db - 0.6

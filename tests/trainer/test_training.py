@@ -24,6 +24,8 @@ from topolink_trainer.codec.episodes import Conditions, stage
 from topolink_trainer.codec.export import export_networks, import_networks
 from topolink_trainer.codec.loss import squared_errors
 from topolink_trainer.codec.rotation import basis_matrices
+from topolink_trainer.codec.supply import Stager, planned_ahead
+from topolink_trainer.data import Pictures
 from topolink_trainer.networks.presets import build_networks
 from topolink_trainer.networks.swin import SwinBlock
 
@@ -78,6 +80,41 @@ def test_the_loop_learns_and_resumes_where_it_stopped(tmp_path):
     assert second.curve[: len(first.curve)] == first.curve
     assert second.curve[-1]["loss"] < first.curve[-1]["loss"] <= 25
     assert run(minutes) == second
+
+
+def test_a_wider_preset_trains_in_legs(photos, tmp_path, capsys):
+    command = [
+        "train",
+        str(photos),
+        "-o",
+        str(tmp_path),
+        "--preset",
+        "wide",
+        "--minutes",
+        "9",
+        "--leg",
+        "1e-4",
+    ]
+    for step in (1, 2):
+        assert main([*command, "--predictor-only"]) == 0
+        assert "This leg is done" in capsys.readouterr().out
+        assert checkpoint.progress_of(tmp_path / checkpoint.FILE_NAME).step == step
+    weights = checkpoint.weights_of(tmp_path / checkpoint.FILE_NAME)
+    assert len(weights["decoder.stem.bias"]) > len(import_networks(models.load())["decoder"].stem.bias)
+    assert weights["predictor.pixel_head.weight"].any()
+    assert not weights["decoder.pixel_head.weight"].any()
+
+
+def test_batches_that_are_planned_ahead_keep_coming(monkeypatch):
+    monkeypatch.setattr("os.cpu_count", lambda: 1)
+    stager, rng = (
+        Stager(Pictures([IMAGE]), models.load().tables("tables"), 2, None, None),
+        np.random.default_rng(0),
+    )
+    with planned_ahead(stager, torch.device("cpu"), 0) as draw:
+        first = draw(rng)
+        wait_for(lambda: draw(rng) is not first)
+    assert first.residual.shape == (2, 15, 15, 768)
 
 
 def test_a_run_continues_from_the_shipped_weights_and_exports_a_working_model(

@@ -22,6 +22,7 @@ _LAST_RESERVE_DB = 1.0  # above the target, for a burst that cannot be topped up
 _TOP_UP_RESERVE_DB = 0.04  # it doubles with each further NAK
 _TOP_UP_SLOPE, _FADING_TOP_UP_SLOPE = 1.2, 1.45  # dB of forecast for a dB of gap: late symbols gain less
 _FEATURE_RESERVE = 2.5  # times that of the PSNR, since the worst tile varies more than the mean
+_FADING_FEATURE_RESERVE_DB = 1.0  # since no one foresees which coefficients a fade will take
 _MOST_GAP_DB = 10  # that one top-up tries to close
 _LEAST_TOP_UP, _LEAST_TOP_UP_SHARE = 4, 200  # symbols, and one part in so many of those sent
 _PROTECTED_SHARE = 0.9  # of the budget, that bits with a margin may take from analog symbols
@@ -81,7 +82,7 @@ class LinkAdapter:
                 max(1, room - reserved),
                 self._aim_db(),
                 not one_shot,
-                self._features and self._shortfall_db,
+                self._shortfall_db if self._features else None,
             )
             self.encoding = plan = self.encoder.plan(estimate, goal)
             capacity = len(plan.bits) + estimate.bytes_in(plan.analog) if self.judged else 0
@@ -122,9 +123,11 @@ class LinkAdapter:
 
     def _shortfall_db(self, foresight: Foresight) -> np.ndarray:
         assert self._features
-        return self._features.shortfall_db(self._source.payload, foresight) + _FEATURE_RESERVE * max(
-            0, self._final_reserve_db()
+        reserve_db = (
+            _FEATURE_RESERVE * max(0, self._final_reserve_db())
+            + _FADING_FEATURE_RESERVE_DB * self.profile.fading
         )
+        return self._features.shortfall_db(self._source.payload, foresight) + reserve_db
 
     def _margin_db(self, mendable_db: float) -> float:
         if self.settings.margin_db is not None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from topolink.messages import Burst, ChannelState
 
+from . import carrier
 from .channel import per_symbol
 from .goodness_of_fit import fits
 from .pilots import Layout, sequence
@@ -40,6 +41,7 @@ class Equaliser:
         self._noise_energy = self._noise_samples = 0.0
         self._known_noise: float | None = None
         self._steady, self._fade_energy, self._fades = SteadyGain(), 0.0, 0
+        self._offset, self._offset_known = 0.0, profile.fading or profile.perfect_csi  # of the carrier
         self._noise_fits = True  # until decoded symbols show errors that are not white Gaussian noise
 
     @property
@@ -54,12 +56,17 @@ class Equaliser:
     @property
     def channel_fits(self) -> bool:
         """Whether all so far agrees with the gains estimated, and white Gaussian noise."""
-        return self._noise_fits and not self._steady.changes
+        return self._noise_fits and not self._steady.changes and not self._offset
 
     def equalise(self, burst: Burst) -> Equalised:
         received, count = self._levelled(burst.symbols), len(burst.symbols)
         layout = Layout.of(self._profile, burst.frame.pilots)
         is_pilot = layout.is_pilot(count)
+        if burst.frame.digital and not self._offset_known:
+            self._offset = self._offset or carrier.blind_offset(
+                received[layout.pilots :][: burst.frame.digital]
+            )
+        received = carrier.turned_back(received, self._offset)
         pilots, discount = received[is_pilot].astype(np.complex128), 1.0
         known = sequence(layout.pilots, burst.frame.analog > 0)
         if burst.state:
@@ -84,6 +91,13 @@ class Equaliser:
         """A burst's first symbols, whose bits have been decoded, serve as further pilots."""
         heard, root = data.symbols[: len(sent)], np.sqrt(data.weight[: len(sent)])
         steady, energy = not (self._profile.fading or self._profile.perfect_csi), np.vdot(sent, sent).real
+        if not self._offset_known:
+            left = carrier.known_offset(heard, sent)
+            self._offset, self._offset_known, heard = (
+                self._offset + left,
+                True,
+                carrier.turned_back(heard, left),
+            )
         miss = np.vdot(sent, heard) / energy if steady else 1  # by which the pilots missed the gain
         errors = (heard - miss * sent) * root
         self._noise_fits &= fits(

@@ -20,7 +20,7 @@ def diagram(tile: np.ndarray, bright: bool) -> np.ndarray:
             value = 255 - tile[y, x] if bright else tile[y, x]
             values[(y + 1) * stride + x + 1] = value
             starts[value + 1] += 1
-    starts, order = starts.cumsum(), np.empty(height * width, np.int32)
+    starts[:], order = starts.cumsum(), np.empty(height * width, np.int32)
     for y in range(height):
         for pixel in range((y + 1) * stride + 1, (y + 2) * stride - 1):
             order[starts[values[pixel]]] = pixel

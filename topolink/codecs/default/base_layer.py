@@ -133,7 +133,7 @@ class BaseLayerCoder:
         return trellis.points(indices, quantisers)
 
     def read(self, members: Members, coder: RangeDecoder) -> np.ndarray:
-        successors, state, found = self._successors.tolist(), 0, []
+        successors, state, found = self._successors.tolist(), 0, list[int]()
         for rank in members.rank.tolist():
             index = coder.decode(self._models[rank][state & 1]) - LARGEST
             found += index, state & 1

@@ -37,10 +37,12 @@ class Colours:
         """The best for (n, h, w, 768) coefficients, if energy under `floor` costs no bits."""
         tokens = coefficients.reshape(-1, 3, AREA)
         stride = -(-len(tokens) // _MOST_FITTED) | 1
-        gibbs = _fit(*_strong(tokens[::stride], floor), _ROTATION_BITS / stride)
+        starts, strong = _strong(np.ascontiguousarray(tokens[::stride]), floor)
+        gibbs = _fit(starts, strong, _ROTATION_BITS / stride)
         if len(gibbs) < 2:
             return cls(gibbs, np.zeros(coefficients.shape[:3], int))
-        costs = _bits(*_strong(tokens, floor), _matrices(gibbs))
+        chunks = (tokens[start : start + _MOST_FITTED] for start in range(0, len(tokens), _MOST_FITTED))
+        costs = np.concatenate([_bits(*_strong(chunk, floor), _matrices(gibbs)) for chunk in chunks])
         return cls(gibbs, token_map.cheapest(costs.reshape(*coefficients.shape[:3], -1), _MODE_BITS))
 
     @classmethod

@@ -17,9 +17,10 @@ type Describe = Callable[[np.ndarray], tuple[TokenBases, np.ndarray]]
 
 _PASSES, _EASED_PASSES = 3, 2  # the later ones hold the water still, so that what they mend stays mended
 _GRADES_PER_DB = 0.75  # of shortfall
-_EASINGS = np.arange(
-    -4, 3.1, 0.25
-)  # levels by which the water may rise, where emphasis has left PSNR to spare
+_EASINGS = np.arange(-8, 8.1, 0.25)  # levels by which steps and water may differ from those of the outcome
+MOST_EASED = 2 ** (_EASINGS[-1] / 4)
+_EASING_GAP = 1.04  # between the distortions of two neighbours
+_FURTHER_EASINGS = 12  # of those, once emphasis has left PSNR to spare
 
 
 def emphasise(
@@ -38,7 +39,7 @@ def emphasise(
         plain: Its (1, h, w, 768) DCT coefficients, along the axes of `colours`.
         colours: Of each token.
         describe: Rotates (n, 768) tokens in place, and gives their bases and levels.
-        outcome: What a plan without emphasis does to each level.
+        outcome: What a typical plan does to each level.
         distortion: The summed squared error that the picture may have.
         shortfall: What to mend.
 
@@ -52,13 +53,15 @@ def emphasise(
         token_levels.reshape(plain.shape),
         np.array([outcome.eased(each) for each in _EASINGS]),
     )
+    most = len(_EASINGS)
     for done in range(_PASSES + 1):
         weights = levels.VARIANCE[levels.UNIT + emphasis.of_grades(grades)].ravel()
         tokens, flat_levels = (each.reshape(len(weights), -1) for each in (rotated, token_levels))
         energy, count = _tally(tokens, flat_levels, weights)
         true, weighted = energy @ np.square(eased[:, 0]).T + count @ eased[:, 1].T
         if done < _EASED_PASSES:
-            easing = max(0, np.searchsorted(np.maximum.accumulate(true), distortion) - 1)
+            easing = min(most, max(0, int(np.searchsorted(np.maximum.accumulate(true), distortion)) - 1))
+            most = easing + _FURTHER_EASINGS
         if done == _PASSES:
             break
         noise = _lose(tokens, flat_levels, weights, *eased[easing], lost.reshape(tokens.shape))
@@ -78,7 +81,7 @@ def emphasise(
         bases, token_levels[chosen] = describe(raised[0, 0])
         rotated[chosen], token_bases.of_token[chosen] = raised[0, 0], bases.of_token
         token_bases = replace(token_bases)  # without what it has cached
-    return grades, weighted[easing]
+    return grades, weighted[easing] * min(distortion / max(true[easing], 1e-9), _EASING_GAP)
 
 
 @kernel

@@ -19,7 +19,7 @@ from .base_layer import NO_BASE_LAYER, BaseLayerCoder, Members, Steps
 from .bases import Transform
 from .colours import Colours
 from .side_info import Prior, SideInfo
-from .split import Aim, Outcome, Split, best_split, most_digital
+from .split import Aim, Outcome, Split, best_split, most_digital, usual_split
 
 _SURVEY_TIER, _SURVEY_FLOOR = 2, 25.0
 _TIER_BITS = (0, 4, 13, 16, 55)  # a tier pays for itself from this many bits of budget per token
@@ -103,10 +103,15 @@ class Planner:
         planes, means = transform.to_planes(images)
         coefficients = transform.analyse(planes)
         del planes
+        snapped = grades is None  # a pull to the wrong point of a JPEG lattice would make a feature
         grades = np.zeros(coefficients.shape[:3], int) if grades is None else grades
         emphasis.amplify(coefficients, emphasis.of_grades(grades))
         survey = self._survey(coefficients, link_estimate, aim)
-        worthwhile = len(images) == 1 and link_estimate.bytes_in(survey.split.symbols) >= _LATTICE_FROM_BYTES
+        worthwhile = (
+            snapped
+            and len(images) == 1
+            and link_estimate.bytes_in(survey.split.symbols) >= _LATTICE_FROM_BYTES
+        )
         traits = Traits(
             means, lattice.find(images[0]) if worthwhile else None, grades, survey.colours, aim.previewed
         )
@@ -136,12 +141,17 @@ class Planner:
         survey = self._survey(coefficients, link_estimate, aim)
         if aim.distortion is None or survey.split.distortion > _OUT_OF_REACH * aim.distortion:
             return None, aim
-        tier, outcome = max(survey.tier, _EMPHASIS_TIER), Outcome.of(survey.split, self._base_layer)
-        describe = partial(self._prior.sketch, tier=tier, floor=survey.floor, spectrum=survey.spectrum)
+        # A sparse picture may meet its PSNR with nothing sent, which would leave emphasis nothing to act on.
+        usual = usual_split(self._base_layer, link_estimate, aim.distortion / coefficients.size, aim.hybrid)
+        floor = min(survey.floor, _class_floor(usual, link_estimate) * draft.MOST_EASED)
+        describe = partial(
+            self._prior.sketch, tier=max(survey.tier, _EMPHASIS_TIER), floor=floor, spectrum=survey.spectrum
+        )
+        outcome = Outcome.of(usual, self._base_layer)
         grades, distortion = draft.emphasise(
             image, coefficients, survey.colours, describe, outcome, aim.distortion, shortfall
         )
-        return (grades, replace(aim, distortion=distortion)) if grades.any() else (None, aim)
+        return grades, replace(aim, distortion=distortion)
 
     def read(self, bits: bytes, height: int, width: int) -> Base:
         """The receiver's side of `plan`, for one image."""
@@ -167,8 +177,7 @@ class Planner:
         tier = (
             int(np.searchsorted(_TIER_BITS, 8 * link_estimate.bytes_in(split.symbols) / tokens, "right")) - 1
         )
-        floor = _FLOOR_SHARE * split.weakest / math.sqrt(1 + min(link_estimate.analog_snr, _FLOOR_SNR))
-        return _Survey(colours, side_info.spectrum, split, tier, floor)
+        return _Survey(colours, side_info.spectrum, split, tier, _class_floor(split, link_estimate))
 
     def _header(self, traits: Traits, side_info: SideInfo) -> RangeEncoder:
         coder = RangeEncoder()
@@ -199,6 +208,10 @@ class Planner:
         left, prior = (emphasis.lowered(each, raised) for each in (left, prior))
         axes = Transform(self._prior.token_bases(side_info.classes), traits.colours)
         return Base(traits, axes, values, left, raised, prior if points.any() else None)
+
+
+def _class_floor(split: Split, link_estimate: LinkEstimate) -> float:
+    return _FLOOR_SHARE * split.weakest / math.sqrt(1 + min(link_estimate.analog_snr, _FLOOR_SNR))
 
 
 def _free_energy(coefficients: np.ndarray, link_estimate: LinkEstimate, aim: Aim) -> float:

@@ -33,7 +33,7 @@ def removed_from(segment: Segment) -> Segment:
 
 def encode(image: np.ndarray, count: int) -> np.ndarray:
     """(count,) complex64."""
-    (rows, columns), where, _, amplitude = _layout(*image.shape[:2], count)
+    (rows, columns), where, _, amplitude = _layout(len(image), image.shape[1], count)
     small = np.asarray(Image.fromarray(image).resize((columns, rows), Image.Resampling.BOX))
     coefficients = fft.dctn(
         (small - np.float32(_MID_GREY)) @ COLOURS.T, axes=(0, 1), norm="ortho"

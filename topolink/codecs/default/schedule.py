@@ -47,7 +47,8 @@ def allocate(
             held += taken[group] * variance[group] / error[group]
         water = weight / held
     after = deviation * water
-    return np.where(after < error, taken, 0.0), np.minimum(after, error)
+    sent = (after < error) & (taken > 0)
+    return np.where(sent, taken, 0.0), np.where(sent, after, error)
 
 
 @dataclass
@@ -147,7 +148,7 @@ class Schedule:
             self._split(group, int(groups.count[group] - taken[group]))
             taken, after = np.append(taken, 0), np.append(after, groups.error[group])
         amplitude = np.sqrt((1 / after - 1 / groups.error) / snr * groups.weight).astype(np.float32)
-        groups.error = np.where(taken > 0, after, groups.error)
+        groups.error = after
         where = _scatter(np.flatnonzero((taken > 0)[self._group]))
         return Assignment(where, amplitude[self._group[where]])
 

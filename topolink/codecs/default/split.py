@@ -15,7 +15,8 @@ from .side_info import Histogram
 
 _DIGITAL_SHARES = (0.25, 0.8)  # bounds on the most that bits may take of a budget; the rest can mend them
 _STEP_RANGE = range(16, 48, 6)  # squared steps to try, in levels above the weakest coefficient sent
-_FINE_FROM_DB = 11  # below this SNR a fine step gains nothing
+_FINE_FROM_DB = 9  # below this SNR a fine step gains nothing
+_USUAL_FALL = 0.16  # octaves by which a photo has fewer coefficients at each higher level
 _MOVES = np.kron([[2], [-2]], [[1, 0, 0], [0, 1, 0], [0, 0, 1], [0, 1, 1]])  # of a search among Steps
 
 
@@ -110,6 +111,14 @@ def best_split(
     while (near := min(weigh(_bounded(*(astuple(fine.steps) + move))) for move in _MOVES)) < fine:
         fine = near
     return min(best, fine)
+
+
+def usual_split(base_layer: BaseLayerCoder, link_estimate: LinkEstimate, mse: float, hybrid: bool) -> Split:
+    """That of a typical photo with this error."""
+    above = np.arange(levels.COUNT) - levels.level_of(mse / 4)
+    count = np.where(above < 0, 0, 1e5 * np.exp2(-_USUAL_FALL * above)).round()
+    aim = Aim(round(8 * count.sum()), mse * count.sum(), hybrid)
+    return best_split(base_layer, Histogram(count, count * levels.VARIANCE), 0, link_estimate, aim)
 
 
 def most_digital(link_estimate: LinkEstimate, aim: Aim) -> float:

@@ -38,7 +38,7 @@ def cheapest(costs: np.ndarray, mode_costs: np.ndarray) -> np.ndarray:
                     changed = least + mode_costs[_ABOVE if value == above else _NEW]
                     before[x, value] = value if kept <= changed else best
                     total[value] = min(kept, changed) + costs[image, y, x, value]
-            value = total.argmin()
+            value = int(total.argmin())
             for x in range(columns - 1, -1, -1):
                 values[image, y, x], value = value, before[x, value]
     return values

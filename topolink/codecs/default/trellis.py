@@ -64,7 +64,7 @@ def _viterbi(
                 other = cost[source[1, state]] + error[subset[1, state]]
                 after[state], branch[step, state] = min(one, other), other < one
             cost, after = after, cost
-        start = state = cost.argmin()
+        start = state = int(cost.argmin())
         for step in range(count - 1, -1, -1):
             taken = subset[branch[step, state], state]
             indices[first + step] = nearest[step, taken] * (-1 if values[first + step] < 0 else 1)

@@ -8,7 +8,7 @@ from topolink.codecs.default.base_layer import BELOW_STEP, LARGEST, RANKS
 _TRELLIS = trellis.ungerboeck(0o235, 0o126)  # 128 states; twice as many save under 0.01 bit a value
 _SPACING = 0.7  # steps; a wider lattice takes the base layer down to weaker coefficients
 _BIT_PENALTY = 0.35  # the squared error, on the lattice, that a bit is worth
-_BIT_PRICE = 1.0
+_BIT_PRICE = 1.1  # bits cost more than they seem to, since the networks add less to them
 _ROUNDS = 4
 
 

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import torch
@@ -102,5 +103,5 @@ def planned_ahead(
                 fresh.get()
 
 
-def _unchanged(batch: Episode) -> Episode:
+def _unchanged(batch: Any) -> Any:
     return batch
