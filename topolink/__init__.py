@@ -11,20 +11,35 @@ if TYPE_CHECKING:
     from topolink_evaluation.link.api import evaluate
 
     from . import tda
+    from .air.api import listen, receive, transmit
     from .api import send
     from .codecs.trained import TrainedCodec
     from .complex_api import ComplexResult, send_complex
     from .result import Result
 
-__all__ = ["ComplexResult", "Result", "TrainedCodec", "evaluate", "send", "send_complex", "tda"]
+__all__ = [
+    "ComplexResult",
+    "Result",
+    "TrainedCodec",
+    "evaluate",
+    "listen",
+    "receive",
+    "send",
+    "send_complex",
+    "tda",
+    "transmit",
+]
 _HOMES = {
     "ComplexResult": "topolink.complex_api:ComplexResult",
     "Result": "topolink.result:Result",
     "TrainedCodec": "topolink.codecs.trained:TrainedCodec",
     "evaluate": "topolink_evaluation.link.api:evaluate",
+    "listen": "topolink.air.api:listen",
+    "receive": "topolink.air.api:receive",
     "send": "topolink.api:send",
     "send_complex": "topolink.complex_api:send_complex",
     "tda": "topolink.tda:",
+    "transmit": "topolink.air.api:transmit",
 }
 
 # Both libraries report usage to their makers by default, and read these as they are imported.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import typer
 
-from . import bench, evaluate, paper, send, serve, train, up
+from . import air, bench, evaluate, paper, send, serve, train, up
 from . import complex as complexes
 from .errors import complain, explain
 
@@ -27,6 +27,8 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(send.send)
+app.command()(air.transmit)
+app.command()(air.receive)
 app.command()(up.up)
 app.add_typer(serve.app, name="serve")
 app.command()(train.train)

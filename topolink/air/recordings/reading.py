@@ -1,0 +1,107 @@
+"""Recordings as blocks of samples, so that their length does not matter."""
+
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import soundfile
+
+from topolink.air import defaults
+
+from .formats import RAW, SIGMF, STREAM, Raw, format_of
+
+_BLOCK = 16_384  # samples
+_MOST_CHANNELS = 64
+
+
+@dataclass(frozen=True)
+class Recording:
+    sample_rate: float
+    channels: int
+    is_complex: bool
+    blocks: Iterator[np.ndarray]  # each (n, channels)
+
+
+def from_array(samples: np.ndarray, sample_rate: float | None) -> Recording:
+    """From (n,) or (n, channels), real or complex."""
+    if sample_rate is None:
+        raise ValueError("an array of samples needs a sample_rate")
+    columns = samples[:, None] if samples.ndim == 1 else samples
+    if columns.ndim != 2 or not 0 < columns.shape[1] <= _MOST_CHANNELS or samples.dtype.kind not in "iufc":
+        raise ValueError(f"samples must be numbers in the shape (n,) or (n, channels), got {samples.shape}")
+    blocks = (columns[start : start + _BLOCK] * 1.0 for start in range(0, len(columns), _BLOCK))
+    return Recording(sample_rate, columns.shape[1], np.iscomplexobj(samples), blocks)
+
+
+@contextmanager
+def opened(path: Path, chosen_format: str | None, sample_rate: float | None) -> Iterator[Recording]:
+    """A file, or standard input for `-`. A `sample_rate` replaces the one that a file states."""
+    name = format_of(path, chosen_format)
+    if name == SIGMF:
+        yield _from_sigmf(path, sample_rate)
+        return
+    with _binary(path) as file:
+        if raw := RAW.get(name):
+            if sample_rate is None and not raw.is_complex:
+                raise ValueError(f"{name} samples need a sample_rate")
+            rate = defaults.SAMPLE_RATE if sample_rate is None else sample_rate
+            yield Recording(rate, 1, raw.is_complex, _raw_blocks(file, raw))
+            return
+        try:
+            sound = soundfile.SoundFile(file.fileno(), closefd=False)
+        except soundfile.LibsndfileError as error:
+            raise ValueError(
+                f"cannot read {'the stream' if path == STREAM else path} as WAV, FLAC, AIFF, Ogg or MP3: "
+                f"{error.error_string} Convert it, or if it is raw, give its format: {', '.join(RAW)}"
+            ) from None
+        with sound:
+            rate = sound.samplerate if sample_rate is None else sample_rate
+            yield Recording(rate, sound.channels, False, _sound_blocks(sound))
+
+
+def _binary(path: Path) -> AbstractContextManager[BinaryIO]:
+    if path == STREAM and sys.stdin.isatty():
+        raise ValueError("- reads samples from a pipe, but the input is a terminal")
+    try:
+        return nullcontext(sys.stdin.buffer) if path == STREAM else path.open("rb")
+    except OSError as error:
+        raise type(error)(f"cannot read {path}: {error.strerror}") from None
+
+
+def _raw_blocks(file: BinaryIO, raw: Raw) -> Iterator[np.ndarray]:
+    while data := file.read(_BLOCK * raw.sample_bytes):
+        yield raw.decode(data)[:, None]
+
+
+def _sound_blocks(sound: soundfile.SoundFile) -> Iterator[np.ndarray]:
+    try:
+        while len(block := sound.read(_BLOCK, "float32", always_2d=True)):
+            yield block
+    except soundfile.LibsndfileError as error:
+        warnings.warn(
+            f"the recording is damaged, and was read up to there: {error.error_string}", stacklevel=1
+        )
+
+
+def _from_sigmf(path: Path, sample_rate: float | None) -> Recording:
+    import sigmf
+
+    if not path.is_file():
+        raise FileNotFoundError(f"cannot read {path}: it is not a file")
+    try:
+        file = sigmf.fromfile(path, skip_checksum=True)
+        first, count = file.read_samples(0, 1), file.sample_count
+    except Exception as error:  # the library passes on whatever a damaged file causes
+        raise ValueError(f"cannot read {path} as SigMF: {error}") from None
+    if (rate := file.get_global_field("core:sample_rate") if sample_rate is None else sample_rate) is None:
+        raise ValueError(f"{path} does not state its sample rate: give a sample_rate")
+    blocks = (
+        file.read_samples(start, min(_BLOCK, count - start)).reshape(-1, first.size)
+        for start in range(0, count, _BLOCK)
+    )
+    return Recording(rate, first.size, np.iscomplexobj(first), blocks)
