@@ -7,6 +7,9 @@ from collections.abc import Callable
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+_LETTERS = list(string.ascii_lowercase * 3 + string.ascii_uppercase + string.digits + " " * 22)
+_WORDS = "meet at gate 14 by noon bring the map and 3 keys bearing 270 north pier tide falls after 6 km"
+
 
 def text(rng: np.random.Generator, height: int, width: int) -> np.ndarray:
     """A screenshot-like page: panels, rules and lines of type."""
@@ -19,12 +22,9 @@ def text(rng: np.random.Generator, height: int, width: int) -> np.ndarray:
             _box(rng, height, width), int(rng.integers(0, 9)), _colour(rng), _grey(rng, ink)
         )
     top, size = int(rng.integers(-8, 8)), int(rng.integers(10, 26))
-    font, letters = (
-        ImageFont.load_default(size),
-        list(string.ascii_lowercase * 3 + string.ascii_uppercase + string.digits + " " * 22),
-    )
+    font = ImageFont.load_default(size)
     while top < height:
-        line = "".join(rng.choice(letters, int(rng.integers(3, 4 + 3 * width // size))))
+        line = "".join(rng.choice(_LETTERS, int(rng.integers(3, 4 + 3 * width // size))))
         draw.text(
             (int(rng.integers(-8, 24)), top),
             line,
@@ -73,6 +73,51 @@ def landscape(rng: np.random.Generator, height: int, width: int) -> np.ndarray:
     return picture.clip(0, 255).astype(np.uint8)
 
 
+def sparse_text(rng: np.random.Generator, height: int, width: int) -> np.ndarray:
+    """One or two short lines of type on a white page."""
+    image, size = Image.new("RGB", (width, height), "white"), int(rng.integers(12, 19))
+    draw, font = ImageDraw.Draw(image), ImageFont.load_default(size)
+    left, top = (rng.uniform((0.05, 0.2), (0.35, 0.7)) * (width, height)).astype(int).tolist()
+    for line in range(rng.integers(1, 3)):
+        words = " ".join(rng.choice(_WORDS.split(), 3 + width // 160))
+        draw.text((left, top + 2 * size * line), words, _grey(rng, (-30, 90)), font)
+    return np.array(image)
+
+
+def line_art(rng: np.random.Generator, height: int, width: int) -> np.ndarray:
+    """Thin dark lines, rings and boxes on a white page."""
+    image = Image.new("RGB", (2 * width, 2 * height), "white")
+    draw = ImageDraw.Draw(image)
+    for _ in range(rng.integers(4, 12)):
+        box, ink, pen = _box(rng, 2 * height, 2 * width), _grey(rng, (-30, 140)), int(rng.integers(2, 5))
+        if rng.random() < 0.4:
+            draw.line(box if rng.random() < 0.5 else (box[0], box[3], box[2], box[1]), ink, pen)
+        else:
+            (draw.ellipse if rng.random() < 0.5 else draw.rectangle)(box, None, ink, pen)
+    return np.array(image.reduce(2))
+
+
+def stars(rng: np.random.Generator, height: int, width: int) -> np.ndarray:
+    """A night sky with a faint glow, a few bright stars and many dim ones."""
+    picture = (10, 12, 24) + np.clip(_clouds(rng, height, width, 1.7), 0, 3)[..., None] * (7, 4, 9)
+    for _ in range(3 + height * width // 2500):
+        peak = 45 + 210 * rng.random() ** 2
+        picture += _spot(rng, height, width, rng.uniform(0.7, 1.4)) * peak * rng.uniform(0.8, 1, 3)
+    return picture.clip(0, 255).round().astype(np.uint8)
+
+
+def specks(rng: np.random.Generator, height: int, width: int) -> np.ndarray:
+    """A few small objects, such as boats or birds, on a smooth sea or sky."""
+    top, bottom = np.array([[(30, 80, 120), (20, 100, 115)], [(90, 140, 210), (190, 210, 235)]])[
+        rng.integers(2)
+    ]
+    picture = np.linspace(top, bottom, height)[:, None] + 3 * _clouds(rng, height, width, 1.5)[..., None]
+    for _ in range(rng.integers(2, 8)):
+        cover = np.minimum(2 * _spot(rng, height, width, rng.uniform(0.7, 2)), 1)
+        picture += cover * (_colour(rng) - picture)
+    return picture.clip(0, 255).round().astype(np.uint8)
+
+
 SAMPLES: dict[str, Callable[[np.random.Generator, int, int], np.ndarray]] = {
     "landscape": landscape,
     "shapes": shapes,
@@ -99,6 +144,15 @@ def _clouds(rng: np.random.Generator, height: int, width: int, slope: float) -> 
     frequency[0, 0] = np.inf
     noise = np.fft.irfft2(np.fft.rfft2(rng.normal(size=(height, width))) / frequency**slope, (height, width))
     return noise / (noise.std() or 1)
+
+
+def _spot(rng: np.random.Generator, height: int, width: int, radius: float) -> np.ndarray:
+    """(height, width, 1): a Gaussian spot of peak 1, anywhere."""
+    down, along = (
+        np.exp(-0.5 * ((np.arange(side) - rng.uniform(0, side - 1)) / radius) ** 2)
+        for side in (height, width)
+    )
+    return np.outer(down, along)[..., None]
 
 
 def _box(rng: np.random.Generator, height: int, width: int) -> tuple[int, int, int, int]:

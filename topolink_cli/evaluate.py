@@ -26,14 +26,24 @@ def evaluate(
     folder: Annotated[
         Path, typer.Argument(help="A folder of images, CIFAR-10, or a quoted glob of sheets of 32x32 tiles.")
     ],
-    study: Annotated[str, typer.Option(metavar="NAME", help="sweep, ablation or detectors.")] = "sweep",
+    study: Annotated[
+        str, typer.Option(metavar="NAME", help="sweep, ablation, detectors or features.")
+    ] = "sweep",
     out: Annotated[
         Path,
         typer.Option("--out", "-o", help="Where tables and plots go. Finished transfers there are reused."),
     ] = Path("results"),
     kind: Annotated[
         str,
-        typer.Option(metavar="LIST", help="photo, or pictures made of each: small, dark, flat, jpeg, text."),
+        typer.Option(
+            metavar="LIST",
+            help="photo, or pictures made of each: small, dark, flat, jpeg, text, "
+            "sparse-text, line-art, stars, specks.",
+        ),
+    ] = "",
+    judge: Annotated[
+        str,
+        typer.Option(metavar="LIST", help="For the features study: topology, largest-error, psnr-oracle."),
     ] = "",
     model: Annotated[
         list[Path] | None,
@@ -64,6 +74,7 @@ def evaluate(
         study=study,
         out=out,
         kind=_ITEM.findall(kind),
+        judge=_ITEM.findall(judge),
         model=model,
         seeds=seeds,
         lpips=lpips,

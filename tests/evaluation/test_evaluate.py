@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 import topolink
+from topolink import models
 from topolink.samples import sample
 from topolink.sources import images
 from topolink_cli.main import main
-from topolink_evaluation.link import pictures, published, similarity, tables
+from topolink_evaluation.link import pictures, plots, published, similarity, tables
 from topolink_evaluation.link.trial import Trial
 
 NAMES = ("=1+1.png", "b.png")
@@ -43,6 +44,7 @@ def test_each_row_can_be_sent_again_and_the_summary_is_their_mean(folder, table)
         options = {"snr_db": float(row["true_snr_db"]), "ratio": "1/12", "seed": int(row["seed"])}
         again = topolink.send(folder / "photos" / row["image"], **options)
         assert float(row["psnr_db"]) == pytest.approx(again.psnr_db, abs=1e-4)
+        assert float(row["feature_distance"]) == again.feature_distance
         assert int(row["channel_uses"]) == again.channel_uses
     means = np.array([float(row["psnr_db"]) for row in rows]).reshape(2, 2).mean(1)
     assert [float(row["psnr_db"]) for row in table("sweep")] == pytest.approx(means)
@@ -85,7 +87,9 @@ def test_refusals_and_failures_stay_in_the_mean(table):
 def test_the_ablation_shows_what_the_networks_add(table):
     assert main(["evaluate", "photos", "--study", "ablation"]) == 0
     psnr_db = {(row["codec"], row["without"]): float(row["psnr_db"]) for row in table("ablation")}
-    assert len(set(psnr_db.values())) == 8
+    predicted = "predictor.onnx" in models.load().file_names
+    assert (("default", "predictor") in psnr_db) == predicted
+    assert len(set(psnr_db.values())) == 8 + predicted
     assert psnr_db["analog", ""] > psnr_db["analog", "both"]
 
 
@@ -93,6 +97,7 @@ def test_the_detector_study_sets_every_detector_and_scheme_against_the_oracle(fo
     assert main(["evaluate", "photos", "--study", "detectors", "--target-psnr", "30", "--seeds", "2"]) == 0
     summary = table("detectors")
     assert len(summary) == 2 * 8
+    assert {row["keep_features"] for row in summary} == {"off"}
     for oracle in (row for row in summary if row["detector"] == "oracle"):
         assert [oracle[name] for name in ("false_acks", "needless_naks", "uses_over_oracle")] == [
             "0",
@@ -136,6 +141,25 @@ def test_published_curves_are_drawn_for_kodak_alone(shared):
     assert ours <= known
 
 
+def test_every_published_curve_and_bound_is_drawn_and_named_as_what_it_is(shared):
+    theirs = published.curves(pictures.fingerprint(pictures.survey(shared / "data/kodak")))
+    ours = topolink.evaluate("photos", codec="default", snr_db=[4, 10], first=1)
+    (axes,) = plots.curves(ours, ["snr_db"], theirs, "snr_db", "psnr_db").axes
+    names = [line.get_label() for line in axes.lines[1:]]
+    assert len(names) == len({row["system"] for row in theirs if row["channel"] == "awgn"})
+    assert [name for name in names if "published" not in name] == [
+        f"{name} (derived bound)"
+        for name in ("HPCM-Large at capacity", "VTM at capacity", "VTM over our modem")
+    ]
+
+
+def test_previews_are_counted_apart_from_lost_pictures():
+    options = {"codec": "default", "rounds": 1, "ratio": "1/8", "expected_snr_db": 10, "margin_db": 1}
+    table = topolink.evaluate([sample(height=256, width=256)], snr_db=[10, 5, -25], **options)
+    assert [(row["acked"], row["preview"], row["lost"]) for row in table] == [(1, 0, 0), (0, 1, 0), (0, 0, 1)]
+    assert "previews" in str(table)
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -145,6 +169,11 @@ def test_published_curves_are_drawn_for_kodak_alone(shared):
         ("photos --study all", "study must be"),
         ("photos --kind blurred", "kind must be"),
         ("photos --target-psnr 30", "no use for --target-psnr"),
+        ("photos --keep-features 12", "no use for --keep-features"),
+        ("photos --study detectors --judge topology", "no use for --judge"),
+        ("photos --study features --judge eye", "judge must be"),
+        ("photos --study features --keep-features 12,x", "keep_features must be"),
+        ("photos --study features --detector snr", "no default limit"),
         (".", "would join the images"),
     ],
 )

@@ -10,7 +10,9 @@ byte), and the range-coded probes. The count is as many bytes of 255 as fit in i
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -24,7 +26,7 @@ from topolink.codecs.entropy import (
     write_counted,
 )
 from topolink.sources.images import quality
-from topolink.tda.feature_distance import TILE, grid, largest_errors, tile_distances
+from topolink.tda.feature_distance import TILE, grid, largest_errors, tile_distances, tile_of
 from topolink.tda.grey_diagrams import diagram, landscapes
 
 # As shares of the limit, or in deviations of the noise. Each trades broken promises against channel uses.
@@ -74,8 +76,9 @@ class FeatureJudge:
         found = [
             probe
             for tile in np.flatnonzero(distances > thresholds).tolist()
-            for probe in self._probes(
-                original, foresight.image, tile, thresholds.flat[tile], distances.flat[tile]
+            for probe in islice(
+                self._probes(original, foresight.image, tile, thresholds.flat[tile], distances.flat[tile]),
+                _MOST_PROBES,
             )
         ]
         riskiest = sorted(found, reverse=True)[: _FEWEST_PROBES + capacity_bytes // _BYTES_PER_PROBE]
@@ -113,7 +116,7 @@ class FeatureJudge:
 
     def _probes(
         self, original: np.ndarray, foreseen: np.ndarray, tile: int, threshold: float, distance: float
-    ) -> list[tuple]:
+    ) -> Iterator[tuple]:
         """(gap, tile, diagram, place, layer, value) of the worst place, and of others above the threshold."""
         wanted, seen = (
             np.array(
@@ -121,37 +124,41 @@ class FeatureJudge:
             )
             for picture in (original, foreseen)
         )
-        gaps, found = abs(wanted - seen), list[tuple]()
+        gaps, found = abs(wanted - seen), False
         hidden = min(distance - gaps.max(), self._limit / 3)
-        while len(found) < _MOST_PROBES and (not found or gaps.max() > threshold):
+        while not found or gaps.max() > threshold:
             index, place, layer = worst = np.unravel_index(gaps.argmax(), gaps.shape)
             # The first probe also stands for the part of the distance that no landscape shows.
             value = wanted[worst] + math.copysign(0 if found else hidden, wanted[worst] - seen[worst])
             steps = min(max(round(value / self._value_step), 0), self._value_counts[place] - 1)
-            found.append((gaps[worst], tile, *worst, steps))
+            yield gaps[worst], tile, *worst, steps
+            found = True
             # The same feature shows in all three channels, and along the whole side of its tent.
             near = abs(self._places - self._places[place]) <= self._limit
             gaps[index // 3 * 3 : index // 3 * 3 + 3, near, layer] = 0
-        return found
 
-    def _measure(self, picture: np.ndarray, tile: int, index: int, place: int, layer: int) -> float:
+    def _measure(self, picture: np.ndarray, tile: int, *where: int) -> float:
+        index, place, layer = where
         return self._landscapes(picture, tile, index, self._places[place : place + 1])[0, layer]
 
     def _landscapes(self, picture: np.ndarray, tile: int, index: int, places: np.ndarray) -> np.ndarray:
-        (row, column), (channel, bright) = divmod(tile, grid(*picture.shape[:2])[1]), _DIAGRAMS[index]
-        pixels = picture[row * TILE : (row + 1) * TILE, column * TILE : (column + 1) * TILE, channel]
-        return landscapes(diagram(pixels.copy(), bright), places, _LAYERS)
+        channel, bright = _DIAGRAMS[index]
+        return landscapes(diagram(tile_of(picture, tile)[..., channel].copy(), bright), places, _LAYERS)
 
     def _write(self, probes: np.ndarray, tiles: int) -> np.ndarray:
         coder = RangeEncoder()
         if len(probes):
-            tile, index, place, layer, value = np.ascontiguousarray(probes.T)
-            write_counted(np.bincount(tile, minlength=tiles), _MOST_PROBES + 1, coder)
-            coder.encode(index, Uniform(len(_DIAGRAMS)))
-            coder.encode(place, Uniform(len(self._places)))
-            coder.encode(layer, Categorical(_LAYER_PMF, perfect=False))
-            coder.encode(value, Uniform(), self._value_counts[place])
+            columns = np.ascontiguousarray(probes.T)
+            write_counted(np.bincount(columns[0], minlength=tiles), _MOST_PROBES + 1, coder)
+            self._write_fields(columns[1:], coder)
         return coder.get_compressed()
+
+    def _write_fields(self, fields: np.ndarray, coder: RangeEncoder) -> None:
+        index, place, layer, value = fields
+        coder.encode(index, Uniform(len(_DIAGRAMS)))
+        coder.encode(place, Uniform(len(self._places)))
+        coder.encode(layer, Categorical(_LAYER_PMF, perfect=False))
+        coder.encode(value, Uniform(), self._value_counts[place])
 
     def _read(self, words: np.ndarray, tiles: int) -> np.ndarray:
         if not len(words):
@@ -159,16 +166,16 @@ class FeatureJudge:
         coder = RangeDecoder(words)
         try:
             counts = read_counted(coder, tiles, _MOST_PROBES + 1)
-            count = int(counts.sum())
-            index, place = (
-                coder.decode(Uniform(len(_DIAGRAMS)), count),
-                coder.decode(Uniform(len(self._places)), count),
-            )
-            layer = coder.decode(Categorical(_LAYER_PMF, perfect=False), count)
-            value = coder.decode(Uniform(), self._value_counts[place])
+            fields = self._read_fields(coder, int(counts.sum()))
         except AssertionError as error:  # how constriction reports words that no encoder writes
             raise ValueError("the bits received do not start with probes") from error
-        return np.stack([np.arange(tiles).repeat(counts), index, place, layer, value], 1)
+        return np.stack([np.arange(tiles).repeat(counts), *fields], 1)
+
+    def _read_fields(self, coder: RangeDecoder, count: int) -> list[np.ndarray]:
+        index = coder.decode(Uniform(len(_DIAGRAMS)), count)
+        place = coder.decode(Uniform(len(self._places)), count)
+        layer = coder.decode(Categorical(_LAYER_PMF, perfect=False), count)
+        return [index, place, layer, coder.decode(Uniform(), self._value_counts[place])]
 
 
 def _of_tiles(of_tokens: np.ndarray) -> np.ndarray:

@@ -18,6 +18,12 @@ def grid(height: int, width: int) -> tuple[int, int]:
     return -(-height // TILE), -(-width // TILE)
 
 
+def tile_of(picture: np.ndarray, tile: int) -> np.ndarray:
+    """The pixels of a tile. Tiles are numbered row by row."""
+    row, column = divmod(tile, grid(*picture.shape[:2])[1])
+    return picture[row * TILE : (row + 1) * TILE, column * TILE : (column + 1) * TILE]
+
+
 def feature_distance(original: np.ndarray, received: np.ndarray) -> float:
     """In levels of 255, between two (H, W, 3) uint8 pictures."""
     return float(_distances(plain(original), plain(received), 0.0, True).max())

@@ -26,6 +26,7 @@ def evaluate(
     *,
     study: str = "sweep",
     kind: str | Sequence[str] | None = None,
+    judge: str | Sequence[str] | None = None,
     model: Any = None,
     seeds: int | None = None,
     lpips: bool = False,
@@ -40,8 +41,10 @@ def evaluate(
 
     Args:
         images: A folder, CIFAR-10, a glob of sheets of 32x32 tiles, or a list of what `topolink.send` takes.
-        study: "sweep", "ablation" or "detectors".
-        kind: "photo", or pictures made of each image: "small", "dark", "flat", "jpeg", "text".
+        study: "sweep", "ablation", "detectors" or "features".
+        kind: "photo", or pictures made of each image: "small", "dark", "flat", "jpeg", "text",
+            "sparse-text", "line-art", "stars", "specks".
+        judge: For the features study: "topology", "largest-error" or "psnr-oracle".
         model: A model folder, or a list of them.
         seeds: Transfers of each image; by default 1, or 5 for detectors.
         lpips: Measure LPIPS too. It downloads VGG16 once.
@@ -57,7 +60,8 @@ def evaluate(
     """
     if seeds is not None and seeds < 1:
         raise ValueError(f"seeds must be at least 1, got {seeds}")
-    lists = {name: _listed(value) for name, value in (options | {"kind": kind, "model": model}).items()}
+    options |= {"kind": kind, "judge": judge, "model": model}
+    lists = {name: _listed(value) for name, value in options.items()}
     arms, folder = arms_of(study, Grid(lists, seeds)), None if out is None else Path(out)
     for name in plot_formats:
         figures.check_format(name)

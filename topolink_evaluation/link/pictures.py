@@ -97,4 +97,8 @@ KINDS: dict[str, Callable[[np.ndarray, np.random.Generator], np.ndarray]] = {
     "flat": _flat,
     "jpeg": lambda image, rng: samples.as_jpeg(_crop(image, rng), int(rng.integers(50, 96))),
     "text": lambda image, rng: samples.text(rng, 200, 300),
+    "sparse-text": lambda image, rng: samples.sparse_text(rng, _CROP, _CROP),
+    "line-art": lambda image, rng: samples.line_art(rng, _CROP, _CROP),
+    "stars": lambda image, rng: samples.stars(rng, _CROP, _CROP),
+    "specks": lambda image, rng: samples.specks(rng, _CROP, _CROP),
 }

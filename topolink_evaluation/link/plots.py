@@ -1,6 +1,7 @@
 """Plots of a study's summary."""
 
 from collections.abc import Collection, Sequence
+from itertools import cycle
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -25,7 +26,14 @@ _BARS = {
     "channel_uses": ("channel uses", "{:,.0f}"),
     "seconds": ("seconds", "{:.2f}"),
 }
-_PUBLISHED_COLOURS = ("C3", "C4", "C5", "C7", "C8", "C9")
+_FEATURE_BARS = {
+    "feature_distance": ("feature distance", "{:.1f}"),
+    "broken_promises": ("broken, of all ACKs", "{:.1%}"),
+    "worst_over_limit": ("worst distance / limit", "{:.2f}"),
+    "rounds_used": _BARS["rounds_used"],
+    "channel_uses": _BARS["channel_uses"],
+}
+_PUBLISHED_COLOURS, _BOUND_MARKERS = ("C3", "C4", "C5", "C7", "C8", "C9"), "^vx+"
 
 
 def has_curve(summary: Sequence[Row], along: str) -> bool:
@@ -39,7 +47,7 @@ def curves(
     _, held, axis_label = AXES[along]
     panels = grouped(summary, ("channel", held))
     panels = {key: rows for key, rows in panels.items() if varying(rows, [along])} or panels
-    figure = Figure((6.4 * len(panels), 4.6), layout="constrained")
+    figure = Figure((6.4 * len(panels), 5.6 if published else 5), layout="constrained")
     for axes, (key, rows) in zip(
         figure.subplots(1, len(panels), squeeze=False)[0], panels.items(), strict=True
     ):
@@ -52,7 +60,7 @@ def curves(
         ticks = sorted({row[along] for row in rows})
         axes.set_xticks(ticks, [label(along, tick) for tick in ticks])
         axes.grid(alpha=0.3)
-        axes.legend(fontsize="small")
+        axes.legend(fontsize="x-small", loc="upper center", bbox_to_anchor=(0.5, -0.13), ncols=2)
     return figure
 
 
@@ -74,28 +82,26 @@ def _ours(axes: Axes, rows: Sequence[Row], along: str, measure: str, conditions:
 
 
 def _theirs(axes: Axes, rows: Sequence[Row], along: str) -> None:
-    for ((system,), line), colour in zip(grouped(rows, ["system"]).items(), _PUBLISHED_COLOURS, strict=False):
-        points = sorted((row[along], row["psnr_db"]) for row in line)
-        axes.plot(
-            *zip(*points, strict=True),
-            "s--",
-            color=colour,
-            linewidth=1,
-            markersize=4,
-            label=f"{system} (published), no feedback",
-        )
+    colours, markers = cycle(_PUBLISHED_COLOURS), cycle(_BOUND_MARKERS)
+    for (system, derived), line in grouped(rows, ["system", "derived"]).items():
+        places, means = zip(*sorted((row[along], row["psnr_db"]) for row in line), strict=True)
+        style = f"k{next(markers)}:" if derived else f"{next(colours)}s--"
+        name = f"{system} (derived bound)" if derived else f"{system} (published), no feedback"
+        axes.plot(places, means, style, linewidth=1, markersize=4, label=name)
 
 
-def detectors(summary: Sequence[Row], conditions: Collection[str]) -> Figure:
-    """A row of bar charts for each channel, over all targets."""
+def bars(summary: Sequence[Row], conditions: Collection[str]) -> Figure:
+    """A row of bar charts for each channel, over all targets: of the judges of features, or the detectors."""
+    judged = any(row["judge"] for row in summary)
+    measures, named = (_FEATURE_BARS, ["keep_features"]) if judged else (_BARS, ["detector", "harq"])
     panels = grouped(summary, ["channel"])
     figure = Figure((15, len(panels) + 0.32 * len(summary) + 0.4), layout="constrained")
-    grid = figure.subplots(len(panels), len(_BARS), sharey="row", squeeze=False)
+    grid = figure.subplots(len(panels), len(measures), sharey="row", squeeze=False)
     for row_of_axes, ((channel,), rows) in zip(grid, panels.items(), strict=True):
-        names = list(dict.fromkeys(["detector", "harq", *varying(rows, conditions)]))
+        names = list(dict.fromkeys([*named, *varying(rows, conditions)]))
         arms = [", ".join(label(name, row[name]) for name in names) for row in rows]
-        for axes, (measure, (title, style)) in zip(row_of_axes, _BARS.items(), strict=True):
-            axes.bar_label(axes.barh(arms, [row[measure] for row in rows]), fmt=style, padding=2)
+        for axes, (measure, (title, style)) in zip(row_of_axes, measures.items(), strict=True):
+            axes.bar_label(axes.barh(arms, [row.get(measure, np.nan) for row in rows]), fmt=style, padding=2)
             axes.set(title=f"{channel}: {title}", xticks=[], xmargin=0.3, xlim=(0, None))
-            axes.yaxis.set_inverted(True)
+            axes.set_ylim(len(rows) - 0.5, -0.5)
     return figure

@@ -1,6 +1,7 @@
 """Other systems' figures on Kodak, drawn beside ours when the folder holds exactly those 24 images.
 
 All are mean PSNR in dB. They were read off the authors' plots, but where noted.
+The bounds are derived from a codec's published curve, and are not runs over a channel.
 """
 
 from fractions import Fraction
@@ -25,17 +26,29 @@ _FIGURES = (
     ("NTSCC++", "awgn", (None, None, None, 34.90, None), ()),
 )
 
+# Separation: a codec's PSNR, interpolated in log bpp, at the bits that the channel carries without error.
+_BOUNDS = (
+    # Li et al., "HPCM" (2025), the best learned codec: github.com/lyq133/LIC-HPCM. Extrapolated at 13 dB.
+    ("HPCM-Large at capacity", "awgn", (31.76, 33.54, 35.22, 36.72, 38.01), ()),
+    # H.266's reference codec: results/image/kodak/vtm.json of github.com/InterDigitalInc/CompressAI.
+    ("VTM at capacity", "awgn", (30.82, 32.63, 34.21, 35.79, 37.09), ()),
+    # Capacity at 0.5 to 1 dB less, which is our modem's gap. Failures and headers are not counted.
+    ("VTM over our modem", "awgn", (30.55, 32.16, 33.77, 35.29, 36.70), ()),
+)
+
 
 def curves(fingerprint: str) -> list[Row]:
     return [
         {
             "system": system,
+            "derived": figures is _BOUNDS,
             "channel": channel,
             "snr_db": snr_db,
             "ratio": float(Fraction(ratio)),
             "psnr_db": psnr_db,
         }
-        for system, channel, by_snr, by_ratio in (_FIGURES if fingerprint == _KODAK else ())
+        for figures in ((_FIGURES, _BOUNDS) if fingerprint == _KODAK else ())
+        for system, channel, by_snr, by_ratio in figures
         for snr_db, ratio, psnr_db in [
             *zip(_SNRS_DB, ["1/16"] * len(by_snr), by_snr, strict=True),
             *zip([10] * len(by_ratio), _RATIOS, by_ratio, strict=False),

@@ -21,18 +21,27 @@ from .arm import Row
 
 _SHOWN = {
     "psnr_db": ("PSNR", ".2f"),
+    "feature_distance": ("feature distance", ".1f"),
     "ms_ssim": ("MS-SSIM", ".4f"),
     "lpips": ("LPIPS", ".4f"),
     "papr_db": ("PAPR", ".1f"),
     "channel_uses": ("uses", ",.0f"),
     "uses_over_oracle": ("/ oracle", ".3f"),
+    "uses_over_off": ("/ off", ".3f"),
+    "uses_over_psnr_oracle": ("/ PSNR oracle", ".3f"),
     "rounds_used": ("rounds", ".2f"),
+    "extra_rounds": ("- off", "+.2f"),
     "acked": ("ACKed", ".1%"),
+    "preview": ("previews", ".1%"),
+    "lost": ("lost", ".1%"),
+    "broken_promises": ("broken", ".1%"),
+    "worst_over_limit": ("worst / limit", ".2f"),
     "false_acks": ("false ACKs", ".1%"),
     "worst_miss_db": ("worst miss", ".2f"),
     "needless_naks": ("needless NAKs", ".2f"),
     "seconds": ("seconds", ".2f"),
 }
+_SHOWN_IF_ANY = ("preview", "lost")
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$"}
 
 
@@ -46,7 +55,7 @@ class Table(list[Row]):
     def plot(
         self, path: str | os.PathLike[str] | None = None, measure: str = "psnr_db", along: str | None = None
     ) -> Figure:
-        """Draw a measure with its 95% confidence band; for the detector study, bars of all its measures.
+        """Draw a measure with its 95% confidence band; for a study with a target, bars of its measures.
 
         Args:
             path: A .png, .pdf or .svg file to save it in.
@@ -54,7 +63,7 @@ class Table(list[Row]):
             along: "snr_db" or "ratio"; by default the first of them that varies.
         """
         if self._judged:
-            figure = plots.detectors(*self._pooled())
+            figure = plots.bars(*self._pooled())
         else:
             along = along or (*tables.varying(self, list(plots.AXES)), "snr_db")[0]
             if along not in plots.AXES or measure not in plots.MEASURES or measure not in self[0]:
@@ -111,7 +120,7 @@ class Table(list[Row]):
         return "false_acks" in self[0]
 
     def _pooled(self) -> tuple[list[Row], list[str]]:
-        """The detector study is shown over all its targets together."""
+        """A study with a detector is shown over all its targets together."""
         conditions = [name for name in self._conditions if name != "target_psnr"]
         return tables.summarise(self.transfers, conditions), conditions
 
@@ -119,7 +128,8 @@ class Table(list[Row]):
         """The columns that tell rows apart; then the headings, and each row, as text."""
         rows, conditions = self._pooled() if self._judged else (self, self._conditions)
         keys = tables.varying(rows, conditions) + ["feedback"] * (not self._judged)
-        shown = [name for name in _SHOWN if name in rows[0] and name not in without]
+        held = {name for row in rows for name in row if row[name] or name not in _SHOWN_IF_ANY}
+        shown = [name for name in _SHOWN if name in held and name not in without]
         body = [
             [tables.label(key, row[key]) for key in keys] + [_figure(row, name) for name in shown]
             for row in rows

@@ -3,24 +3,28 @@
 import csv
 import io
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import product
 from pathlib import Path
 from statistics import fmean, stdev
 
 from scipy.stats import t as student
 
 from topolink.files import write_whole
-from topolink.settings import format_ratio
+from topolink.settings import OFF, format_ratio
 from topolink.sources.images import quality
 
-from .arm import Row
+from .arm import PSNR_ORACLE, Row
 
 _WITH_INTERVALS = ("psnr_db", "ms_ssim", "lpips")
 _CONFIDENCE = 0.95
 _MEANS = (
     *_WITH_INTERVALS,
+    "feature_distance",
+    "oracle_target_psnr",
     "papr_db",
     "lost",
+    "preview",
     "channel_uses",
     "ratio_used",
     "rounds_used",
@@ -39,11 +43,25 @@ def grouped(rows: Iterable[Row], by: Sequence[str]) -> dict[tuple, list[Row]]:
 def summarise(rows: Sequence[Row], by: Sequence[str]) -> list[Row]:
     """A row for each value of the columns `by`."""
     summary = [dict(zip(by, key, strict=True)) | means(group) for key, group in grouped(rows, by).items()]
-    for peers in grouped(summary, [name for name in by if name not in ("detector", "harq")]).values():
-        for oracle in grouped(peers, ("detector", "harq")).get(("oracle", "incremental"), ()):
-            for row in peers:
-                row["uses_over_oracle"] = row["channel_uses"] / max(1, oracle["channel_uses"])
+    for row, oracle in _against(summary, by, detector="oracle", harq="incremental"):
+        row["uses_over_oracle"] = _uses_over(row, oracle)
+    for row, oracle in _against(summary, by, judge=PSNR_ORACLE):
+        row["uses_over_psnr_oracle"] = _uses_over(row, oracle)
+    if any("feature_limit" in row for row in rows):
+        for row, off in _against(summary, by, keep_features=OFF, judge=""):
+            row["uses_over_off"] = _uses_over(row, off)
+            row["extra_rounds"] = row["rounds_used"] - off["rounds_used"]
     return summary
+
+
+def _against(summary: Sequence[Row], by: Sequence[str], **baseline: str) -> Iterator[tuple[Row, Row]]:
+    """Each row with the one that has the `baseline` conditions, and otherwise its own."""
+    for peers in grouped(summary, [name for name in by if name not in baseline]).values():
+        yield from product(peers, [row for row in peers if baseline.items() <= row.items()])
+
+
+def _uses_over(row: Row, baseline: Row) -> float:
+    return row["channel_uses"] / max(1, baseline["channel_uses"])
 
 
 def means(rows: Sequence[Row]) -> Row:
@@ -55,6 +73,9 @@ def means(rows: Sequence[Row]) -> Row:
     found["pooled_psnr_db"] = quality.psnr_of(fmean(row["mse"] for row in rows))
     if "verdicts" not in rows[0]:
         return found | {"ms_ssim_setting": "; ".join(sorted({row["ms_ssim_setting"] for row in rows}))}
+    if "feature_limit" in rows[0]:
+        ratios = [row["feature_distance"] / row["feature_limit"] for row in rows if row["acked"]] or [0.0]
+        found |= {"broken_promises": fmean(ratio > 1 for ratio in ratios), "worst_over_limit": max(ratios)}
     misses_db = [row["target_psnr"] - row["psnr_db"] for row in rows if row["acked"]] or [0.0]
     verdicts = max(1, sum(row["verdicts"] for row in rows))
     return found | {

@@ -12,13 +12,15 @@ from pathlib import Path
 
 import numpy as np
 
-from topolink import link, models
+from topolink import limits, link, models
+from topolink.components import Components
 from topolink.files import make_folder
 from topolink.messages import Round, TooSmallBudget
-from topolink.settings import Weather
+from topolink.settings import OFF, Weather
 from topolink.sources import images
 
-from .arm import Arm, Row
+from . import psnr_oracle
+from .arm import PSNR_ORACLE, Arm, Row, feature_limit
 from .audit import Audit
 from .pictures import Picture
 
@@ -41,12 +43,29 @@ class Trial:
 
     def run(self) -> tuple[Row, np.ndarray]:
         """The row, and the original above the picture. One that is refused is grey, and stays in the mean."""
-        sent, peaks = self.picture.load(self.arm.kind), [1.0]
+        sent = self.picture.load(self.arm.kind)
         components = self.arm.components(sent.rgb)
+        limit = feature_limit(components)
+        if limit and self.arm.judge == PSNR_ORACLE:
+            row, received = self._send_at_lowest_target(sent, limit)
+        else:
+            row, received = self._send(sent, components)
+        shown = received or sent.blank()
+        if limit:
+            row["feature_limit"] = limit
+        if self.lpips:
+            from . import perceptual
+
+            row["lpips"] = perceptual.measure(sent.rgb, shown.rgb)
+        if self.keep_in:
+            row["picture"] = self._keep(received, self.keep_in) if received else ""
+        return row, np.stack([sent.rgb, shown.rgb])
+
+    def _send(self, sent: images.Picture, components: Components) -> tuple[Row, images.Picture | None]:
         components.model.or_usual("default").once(link.warm_up)
         detector, target_db = components.detector, components.settings.target_psnr or 0
         audit = Audit(detector, sent.rgb, target_db) if detector else None
-        started, refusal = time.perf_counter(), ""
+        started, refusal, peaks = time.perf_counter(), "", [1.0]
         try:
             received, rounds = link.transfer(
                 sent,
@@ -57,16 +76,26 @@ class Trial:
         except TooSmallBudget as error:
             received, rounds, refusal = None, [], str(error)
         seconds = time.perf_counter() - started - (audit.own_s if audit else 0)
-        shown = received or sent.blank()
-        row = _outcome(sent, shown, rounds) | {"lost": not received, "papr_db": 20 * math.log10(max(peaks))}
-        row |= {"seconds": seconds, "refusal": refusal} | (audit.columns() if audit else {})
-        if self.lpips:
-            from . import perceptual
+        row = _outcome(sent, received or sent.blank(), rounds) | {"lost": not received}
+        row["preview"] = bool(received) and _bits_failed_for_good(components, rounds[-1])
+        row |= {"papr_db": 20 * math.log10(max(peaks)), "seconds": seconds, "refusal": refusal}
+        return row | (audit.columns() if audit else {}), received
 
-            row["lpips"] = perceptual.measure(sent.rgb, shown.rgb)
-        if self.keep_in:
-            row["picture"] = self._keep(received, self.keep_in) if received else ""
-        return row, np.stack([sent.rgb, shown.rgb])
+    def _send_at_lowest_target(self, sent: images.Picture, limit: float) -> tuple[Row, images.Picture | None]:
+        """The transfer of the PSNR oracle. Like the other judges, it also meets the arm's own target."""
+        tried = {}
+
+        def distance_at(target_db: float) -> float:
+            settings = replace(self.arm.settings, target_psnr=target_db, detector="oracle", keep_features=OFF)
+            tried[target_db] = self._send(sent, replace(self.arm, settings=settings).components(sent.rgb))
+            return tried[target_db][0]["feature_distance"]
+
+        high_db = limits.MAX_DEEP_TARGET_DB if sent.scale else limits.TARGET_RANGE_DB[1]
+        target_db = psnr_oracle.lowest_target_db(
+            distance_at, limit, self.arm.settings.target_psnr or 0, high_db
+        )
+        row, received = tried[target_db]
+        return row | {"oracle_target_psnr": target_db, "oracle_transfers": len(tried)}, received
 
     def _keep(self, picture: images.Picture, folder: Path) -> str:
         """Save the picture. Returns its name, from the study's own folder."""
@@ -106,12 +135,18 @@ def run_arm(arm: Arm, pictures: Sequence[Picture], model: models.Model) -> list[
     return [{"image": picture.name} | row for picture, row in zip(pictures, rows, strict=True)]
 
 
+def _bits_failed_for_good(components: Components, last: Round) -> bool:
+    """Without feedback, a burst whose bits decode gets an ACK or an estimate."""
+    return components.settings.rounds == 1 and components.codec.needs_bits and not (last.ack or last.estimate)
+
+
 def _outcome(original: images.Picture, received: images.Picture, rounds: list[Round]) -> Row:
     uses = {
         part: sum(getattr(each, part) for each in rounds) for part in ("channel_uses", "pilots", "digital")
     }
     return {
         "psnr_db": original.psnr_db(received),
+        "feature_distance": original.feature_distance(received),
         "mse": original.mse(received),
         **uses,
         "ratio_used": uses["channel_uses"] / original.rgb.size,
