@@ -30,13 +30,14 @@ from topolink.tda.feature_distance import TILE, grid, largest_errors, tile_dista
 from topolink.tda.grey_diagrams import diagram, landscapes
 
 # As shares of the limit, or in deviations of the noise. Each trades broken promises against channel uses.
-_AIM_DEVIATIONS = 1.4  # that the transmitter plans to leave between a foreseen distance and the limit
-_NOISE_DEVIATIONS = 4.7  # that the limit should hold, since noise alone can make a feature
-_PROBE_DEVIATIONS = 2.8  # a feature that lies within so many of the limit is probed
+_AIM_DEVIATIONS = 1.0  # that the transmitter plans to leave between a foreseen distance and the limit
+_NOISE_DEVIATIONS = 3.5  # that the limit should hold, since noise alone can make a feature
+_PROBE_DEVIATIONS = 4.0  # a feature that lies within so many of the limit is probed
+_LEAST_GAP, _LEAST_HEIGHT = 0.55, 0.8  # of a foreseen landscape and the original's, for a probe
 _TOLERANCE, _MENDED_TOLERANCE = 0.85, 0.94  # of a probe
 _PLACE_STEP, _VALUE_STEP = 1 / 4, 1 / 8
 _NOISE_SLACK_DB, _NOISE_STEP_DB = 0.5, 0.25
-_MOST_PROBES, _LAYERS = 6, 16  # of a tile, and of a landscape
+_MOST_PROBES, _LAYERS = 15, 16  # of a tile, and of a landscape
 _BYTES_PER_PROBE, _FEWEST_PROBES = 20, 8  # of the transfer's capacity, at least; and allowed in any case
 _LAYER_PMF = np.r_[0.6, 0.6 ** np.arange(_LAYERS - 1)] + 0.004
 _DIAGRAMS = [(channel, bright) for bright in (False, True) for channel in range(3)]
@@ -70,7 +71,7 @@ class FeatureJudge:
 
     def side_info(self, original: np.ndarray, foresight: Foresight, capacity_bytes: int) -> bytes:
         thresholds = (self._limit - _PROBE_DEVIATIONS * _of_tiles(foresight.noise)).clip(
-            self._limit / 2, _TOLERANCE * self._limit
+            _LEAST_GAP * self._limit, _TOLERANCE * self._limit
         )
         distances = self._distances(original, foresight.image, thresholds.min())
         found = [
@@ -126,16 +127,17 @@ class FeatureJudge:
         )
         gaps, found = abs(wanted - seen), False
         hidden = min(distance - gaps.max(), self._limit / 3)
-        while not found or gaps.max() > threshold:
+        gaps *= np.maximum(wanted, seen) >= _LEAST_HEIGHT * min(self._limit, distance)  # lower ones stay near each other
+        while gaps.max() > threshold * found:
             index, place, layer = worst = np.unravel_index(gaps.argmax(), gaps.shape)
             # The first probe also stands for the part of the distance that no landscape shows.
             value = wanted[worst] + math.copysign(0 if found else hidden, wanted[worst] - seen[worst])
             steps = min(max(round(value / self._value_step), 0), self._value_counts[place] - 1)
             yield gaps[worst], tile, *worst, steps
             found = True
-            # The same feature shows in all three channels, and along the whole side of its tent.
+            # The same feature shows along the whole side of its tent.
             near = abs(self._places - self._places[place]) <= self._limit
-            gaps[index // 3 * 3 : index // 3 * 3 + 3, near, layer] = 0
+            gaps[index, near, layer] = 0
 
     def _measure(self, picture: np.ndarray, tile: int, *where: int) -> float:
         index, place, layer = where

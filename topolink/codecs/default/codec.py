@@ -20,12 +20,14 @@ from . import levels, preview, refine, transform
 from .bases import AREA
 from .plan import Base, Planner
 from .reconstruction import reconstruct, rounded
-from .schedule import Assignment, Schedule
+from .schedule import Assignment
 from .split import Aim
 from .tiling import Tile, by_tiles
 
 GAINS_FILE = "gains.json"
 _ROWS_AT_ONCE = 4
+_BOOST_PER_DB, _MOST_BOOST = 1.0, 6  # grades, for a shortfall that the full forecast still shows
+_BOOST_RESERVE_DB = 0.5  # beyond the draft's aim
 _UNMENDED_SHARE = 0.15  # of the weighted distortion that naming a tile adds; the next burst removes the rest
 _NOISE_SLOPE, _NOISE_RESERVE_DB = 1.3, 0.1  # of a burst against excess noise, since late symbols gain less
 _PILOT_BOOST = 3  # where a wrong gain would scale the whole picture, or fail bits that nothing will mend
@@ -97,24 +99,35 @@ class DefaultEncoder(Encoder):
         if goal.shortfall:
             grades, aim = planner.emphasise(self._image, link_estimate, aim, goal.shortfall)
         self._plan = plan = planner.plan(self._image[None], link_estimate, aim, grades)
-        np.subtract(plan.residual, self._codec.predict(base := plan.base), out=plan.residual)
-        self._schedule, self._started = Schedule(base.levels, base.emphasis, plan.residual), False
-        groups, snr = self._schedule.groups, link_estimate.analog_snr
+        np.subtract(plan.residual, self._codec.predict(plan.base), out=plan.residual)
+        self._schedule, self._started = plan.base.schedule(plan.residual), False
+        snr, foresight, self._allowed = link_estimate.analog_snr, None, math.inf
         analog = room = max(0, goal.symbols - link_estimate.symbols_for(len(plan.bits)))
         if goal.psnr_db is not None:
             analog = self.symbols_for(goal.psnr_db, link_estimate, room)
         if grades is not None and aim.distortion:
-            analog = max(analog, groups.as_weighted().symbols_for(aim.distortion / predicted, snr, room))
-        self._allowed = (
-            groups.as_weighted(modelled=True).distortion(analog, snr) if goal.shortfall else math.inf
-        )
+            weighted = self._schedule.groups.as_weighted()
+            analog = max(analog, weighted.symbols_for(aim.distortion / predicted, snr, room))
+        if goal.shortfall:
+            foresight = self._foresee(analog, link_estimate)
+            if analog < room:
+                analog = min(room, self._boost(goal.shortfall(foresight), analog, snr))
+            self._allowed = self._schedule.groups.as_weighted(modelled=True).distortion(analog, snr)
         return EncodingPlan(
-            plan.bits,
+            self._plan.bits,
             analog,
             1 if hybrid and goal.feedback else _PILOT_BOOST,
-            groups.surprise_db(analog, snr),
-            foresight=self._foresee(analog, link_estimate) if goal.shortfall else None,
+            self._schedule.groups.surprise_db(analog, snr),
+            foresight=foresight,
         )
+
+    def _boost(self, shortfall_db: np.ndarray, analog: int, snr: float) -> int:
+        """Emphasise what the draft missed. Returns the analog symbols that leave the rest as it was."""
+        before = self._schedule.groups
+        grades = np.ceil(_BOOST_PER_DB * (shortfall_db + _BOOST_RESERVE_DB)).clip(0, _MOST_BOOST)
+        self._plan = plan = self._plan.boosted(grades[None].astype(int))
+        self._schedule, weakest = plan.base.schedule(plan.residual), before.weakest(analog, snr)
+        return analog + self._schedule.groups.symbols_down_to(weakest) - before.symbols_down_to(weakest)
 
     def mend(self, tiles: Sequence[int], excess_noise_db: float) -> None:
         before = self._schedule.groups.as_weighted(modelled=True).distortion(0, 1.0)
@@ -203,7 +216,7 @@ class DefaultDecoder:
         self._network, self._shape = codec.decoder_network, (height, width)
         self._base = codec.planner.read(bits, height, width)
         codec.predict(self._base)
-        self._schedule = Schedule(self._base.levels, self._base.emphasis)
+        self._schedule = self._base.schedule()
         self._assignments: list[Assignment] = []
 
     def decode(self, segments: Sequence[Segment]) -> Reconstruction:

@@ -1,12 +1,12 @@
 """An image's plan: its bits, and the residual that they leave to analog symbols.
 
-The bits are range-coded: traits, side information, steps, base layer.
+The bits are range-coded: traits, side information, steps, base layer, boost.
 """
 
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from . import draft, emphasis, formats, lattice, transform
 from .base_layer import NO_BASE_LAYER, BaseLayerCoder, Members, Steps
 from .bases import Transform
 from .colours import Colours
+from .schedule import Schedule
 from .side_info import Prior, SideInfo
 from .split import Aim, Outcome, Split, best_split, most_digital, usual_split
 
@@ -70,13 +71,25 @@ class Base:
     levels: np.ndarray  # of the residual, which is the coefficients less the base layer
     emphasis: np.ndarray  # (n, h, w) levels
     prior: np.ndarray | None  # the levels before the base layer, for the predictor; None if that is empty
+    boost: np.ndarray  # (n, h, w) grades of further emphasis, for the analog symbols alone
+
+    def schedule(self, residual: np.ndarray | None = None) -> Schedule:
+        return Schedule(self.levels, self.emphasis + emphasis.of_grades(self.boost), residual)
 
 
 @dataclass(frozen=True)
 class Plan:
-    bits: bytes
+    coder: RangeEncoder  # holds all but the boost, which can be chosen once the rest is known
     base: Base
     residual: np.ndarray
+
+    @cached_property
+    def bits(self) -> bytes:
+        emphasis.write(self.base.boost, coder := self.coder.clone())
+        return coder.get_compressed().astype(">u4").tobytes()
+
+    def boosted(self, grades: np.ndarray) -> "Plan":
+        return replace(self, base=replace(self.base, boost=grades))
 
 
 @dataclass(frozen=True)
@@ -161,10 +174,10 @@ class Planner:
             traits, side_info = Traits.read(coder, shape), self._prior.read(coder, shape)
             coefficient_levels = self._prior.levels(side_info)
             members = Members.find(coefficient_levels, Steps.read(coder))
-            points = self._base_layer.read(members, coder)
+            points, boost = self._base_layer.read(members, coder), emphasis.read(coder, shape)
         except AssertionError as error:  # how constriction reports words that no encoder writes
             raise ValueError("the bits received are not side information and a base layer") from error
-        return self._base(traits, side_info, coefficient_levels, members, points)
+        return replace(self._base(traits, side_info, coefficient_levels, members, points), boost=boost)
 
     def _survey(self, coefficients: np.ndarray, link_estimate: LinkEstimate, aim: Aim) -> _Survey:
         """This turns the coefficients to their colour axes, in place."""
@@ -196,7 +209,7 @@ class Planner:
         residual = coefficients.copy()
         emphasis.amplify(residual, base.emphasis, -1)
         residual -= base.base_layer
-        return Plan(coder.get_compressed().astype(">u4").tobytes(), base, residual)
+        return Plan(coder, base, residual)
 
     def _base(
         self, traits: Traits, side_info: SideInfo, prior: np.ndarray, members: Members, points: np.ndarray
@@ -207,7 +220,7 @@ class Planner:
         emphasis.amplify(values, raised, -1)
         left, prior = (emphasis.lowered(each, raised) for each in (left, prior))
         axes = Transform(self._prior.token_bases(side_info.classes), traits.colours)
-        return Base(traits, axes, values, left, raised, prior if points.any() else None)
+        return Base(traits, axes, values, left, raised, prior if points.any() else None, 0 * traits.grades)
 
 
 def _class_floor(split: Split, link_estimate: LinkEstimate) -> float:

@@ -83,6 +83,15 @@ class Groups:
         )
         return float((self.count - taken) @ now + taken @ then)
 
+    def weakest(self, symbols: int, snr: float) -> float:
+        """The least variance that a further burst would carry."""
+        taken, _ = allocate(self.variance, self.error, self.count, symbols, snr)
+        return self.variance[taken > 0].min(initial=math.inf)
+
+    def symbols_down_to(self, variance: float) -> int:
+        """How many symbols hold all coefficients of this variance or more."""
+        return int(self.count[self.variance >= variance].sum()) // 2
+
     def surprise_db(self, symbols: int, snr: float) -> float:
         """By how much the distortion after a further burst will lie below what the variances promise."""
         modelled = replace(self, excess=0 * self.excess).distortion(symbols, snr)
