@@ -1,4 +1,5 @@
 import csv
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -59,6 +60,15 @@ def test_an_interrupted_sweep_does_only_what_is_left(folder, table, trials_run):
         assert main(SWEEP.split()) == 0
     assert len(trials_run) == 4 + 1
     assert [row["psnr_db"] for row in table("sweep-transfers")] == [row["psnr_db"] for row in whole]
+
+
+def test_a_journal_of_release_0_3_opens_whole_and_its_transfers_are_sent_again(folder, table, trials_run):
+    written = (Path(__file__).parent / "journal-0.3.0.jsonl").read_bytes()
+    (journal := folder / "results/journal.jsonl").parent.mkdir()
+    journal.write_bytes(written)
+    assert main(SWEEP.split()) == 0
+    assert journal.read_bytes().startswith(written)
+    assert len(trials_run) == sum(bool(row["feature_distance"]) for row in table("sweep-transfers")) == 4
 
 
 def test_a_changed_image_is_sent_again(folder, trials_run):

@@ -51,12 +51,12 @@ def test_the_default_limit_follows_the_target_and_is_pooled_over_targets():
     assert [line.split()[0] for line in str(table).splitlines()[2:]] == ["off", "default"]
 
 
-def test_broken_promises_are_counted_among_acks():
+def test_kept_promises_are_counted_among_acks():
     common = {"image": "a", "target_psnr": 30, "psnr_db": 31, "mse": 1, "rounds_used": 1, "verdicts": 1}
     common |= {"needless_naks": 0, "judging_seconds": 0, "feature_limit": 10}
     outcomes = ((10, True), (12, True), (90, False))
     summary = tables.means([common | {"feature_distance": far, "acked": acked} for far, acked in outcomes])
-    assert (summary["broken_promises"], summary["worst_over_limit"]) == (0.5, 1.2)
+    assert (summary["kept_promises"], summary["worst_over_limit"]) == (0.5, 1.2)
 
 
 @pytest.mark.parametrize(

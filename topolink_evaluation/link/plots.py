@@ -28,7 +28,7 @@ _BARS = {
 }
 _FEATURE_BARS = {
     "feature_distance": ("feature distance", "{:.1f}"),
-    "broken_promises": ("broken, of all ACKs", "{:.1%}"),
+    "kept_promises": ("kept, of all ACKs", "{:.1%}"),
     "worst_over_limit": ("worst distance / limit", "{:.2f}"),
     "rounds_used": _BARS["rounds_used"],
     "channel_uses": _BARS["channel_uses"],

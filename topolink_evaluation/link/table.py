@@ -34,7 +34,7 @@ _SHOWN = {
     "acked": ("ACKed", ".1%"),
     "preview": ("previews", ".1%"),
     "lost": ("lost", ".1%"),
-    "broken_promises": ("broken", ".1%"),
+    "kept_promises": ("kept", ".1%"),
     "worst_over_limit": ("worst / limit", ".2f"),
     "false_acks": ("false ACKs", ".1%"),
     "worst_miss_db": ("worst miss", ".2f"),

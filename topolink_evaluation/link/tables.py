@@ -73,9 +73,9 @@ def means(rows: Sequence[Row]) -> Row:
     found["pooled_psnr_db"] = quality.psnr_of(fmean(row["mse"] for row in rows))
     if "verdicts" not in rows[0]:
         return found | {"ms_ssim_setting": "; ".join(sorted({row["ms_ssim_setting"] for row in rows}))}
-    if "feature_limit" in rows[0]:
-        ratios = [row["feature_distance"] / row["feature_limit"] for row in rows if row["acked"]] or [0.0]
-        found |= {"broken_promises": fmean(ratio > 1 for ratio in ratios), "worst_over_limit": max(ratios)}
+    if promised := [row for row in rows if row["acked"] and "feature_limit" in row]:
+        ratios = [row["feature_distance"] / row["feature_limit"] for row in promised]
+        found |= {"kept_promises": fmean(ratio <= 1 for ratio in ratios), "worst_over_limit": max(ratios)}
     misses_db = [row["target_psnr"] - row["psnr_db"] for row in rows if row["acked"]] or [0.0]
     verdicts = max(1, sum(row["verdicts"] for row in rows))
     return found | {
