@@ -122,6 +122,7 @@ SAMPLES: dict[str, Callable[[np.random.Generator, int, int], np.ndarray]] = {
     "landscape": landscape,
     "shapes": shapes,
     "text": text,
+    "stars": stars,
 }
 
 

@@ -1,15 +1,16 @@
-"""What only the holder of the original can show: where the error lies, and both pictures' topology."""
+"""What only the holder of the original can show: where the error lies, and the diagrams of a tile."""
 
 import numpy as np
 from PIL import Image
 
-from topolink import tda
+from topolink.tda.feature_distance import tile_distances
+from topolink.tda.grey_diagrams import bottleneck, diagram
 
-from .schemas import Topology
+from .schemas import Diagram, TileDiagrams
 
 _MAP_SIDE = 1024
-_THUMBNAIL_SIDE = 96
-_FILTRATION = "radial(2,2)"
+_CHANNELS = ("red", "green", "blue")
+_DISTANCE_STEP = 0.5  # levels; every distance is a multiple of it
 
 
 def error_map(original: np.ndarray, received: np.ndarray) -> np.ndarray:
@@ -20,14 +21,19 @@ def error_map(original: np.ndarray, received: np.ndarray) -> np.ndarray:
     return np.sqrt(np.asarray(patches) / 3).round().astype(np.uint8)
 
 
-def topology(image: np.ndarray, original: np.ndarray | None = None) -> Topology:
-    """A reconstruction is cut at its original's median, so that the two can be compared."""
-    grey = _thumbnail(image)
-    bright = grey > np.median(grey if original is None else _thumbnail(original))
-    diagram = next(each for each in tda.diagrams(bright * np.uint8(255)) if each.name == _FILTRATION)
-    components, holes = ((bars / diagram.ceiling).round(3).tolist() for bars in diagram.bars)
-    return Topology(components=components, holes=holes)
+def worst_tile(original: np.ndarray, received: np.ndarray, feature_distance: float) -> int:
+    """The first tile that has the pictures' feature distance. Knowing that spares the other tiles."""
+    return int(tile_distances(original, received, max(0.0, feature_distance - _DISTANCE_STEP)).argmax())
 
 
-def _thumbnail(image: np.ndarray) -> np.ndarray:
-    return np.asarray(Image.fromarray(image).convert("L").reduce(-(-max(image.shape) // _THUMBNAIL_SIDE)))
+def tile_diagrams(original: np.ndarray, received: np.ndarray) -> TileDiagrams:
+    """Of two (h, w, 3) uint8 tiles, in the channel where they lie furthest apart."""
+    channels = (_compare(name, original[..., i], received[..., i]) for i, name in enumerate(_CHANNELS))
+    return max(channels, key=lambda each: each.distance)
+
+
+def _compare(channel: str, *greys: np.ndarray) -> TileDiagrams:
+    dark, bright = ([diagram(grey.copy(), negative) for grey in greys] for negative in (False, True))
+    original, received = (Diagram(dark=dark[i].tolist(), bright=(255 - bright[i]).tolist()) for i in (0, 1))
+    distance = max(bottleneck(*pair, 0.0) for pair in (dark, bright))
+    return TileDiagrams(channel=channel, distance=distance, original=original, received=received)

@@ -29,7 +29,7 @@ _TAKES_AN_IMAGE: dict[str, Any] = {
 _PROBLEMS = problems.described(413, 422, 429, 503)
 _HEADERS = {
     f"Topolink-{name.title().replace('_', '-')}": name
-    for name in ("psnr_db", "channel_uses", "ratio", "acked", "blank", "seed")
+    for name in ("psnr_db", "feature_distance", "channel_uses", "ratio", "acked", "blank", "preview", "seed")
 }
 
 Chosen = Annotated[Options, Query()]

@@ -43,7 +43,7 @@ class Visit:
 async def _visit(request: Request) -> AsyncIterator[Visit]:
     link: Link = request.app.state.link
     with link.limit.take() as reserve:
-        visit = Visit(link, await _read_upload(request, reserve), reserve)
+        visit = Visit(link, await read_upload(request, limits.MAX_UPLOAD_BYTES, reserve), reserve)
 
         async def end_on_hang_up() -> None:
             await request.receive()  # after the body, the only message left is the disconnect
@@ -60,18 +60,19 @@ async def _visit(request: Request) -> AsyncIterator[Visit]:
 Visiting = Annotated[Visit, Depends(_visit)]
 
 
-async def _read_upload(request: Request, reserve: Reserve) -> bytes:
+async def read_upload(request: Request, most_bytes: int, reserve: Reserve = lambda size: None) -> bytes:
     if request.headers.get("content-type", "").startswith("multipart/"):
         raise HTTPException(415, "send the file itself as the body, not a form: curl --data-binary @FILE")
-    too_large = HTTPException(413, f"the upload is above the limit of {limits.MAX_UPLOAD_BYTES // 10**6} MB")
-    if int(request.headers.get("content-length", 0)) > limits.MAX_UPLOAD_BYTES:
+    limit = f"{most_bytes // 10**6} MB" if most_bytes >= 10**6 else f"{most_bytes:,} bytes"
+    too_large = HTTPException(413, f"the upload is above the limit of {limit}")
+    if int(request.headers.get("content-length", 0)) > most_bytes:
         raise too_large
     upload = bytearray()
     try:
         async with asyncio.timeout(limits.STALL_S) as patience:
             async for piece in request.stream():
                 upload += piece
-                if len(upload) > limits.MAX_UPLOAD_BYTES:
+                if len(upload) > most_bytes:
                     raise too_large
                 reserve(2 * len(upload))  # it is copied once
                 patience.reschedule(asyncio.get_running_loop().time() + limits.STALL_S)

@@ -43,11 +43,13 @@ class Report(BaseModel):
     model_config = ConfigDict(extra="allow")
 
     psnr_db: float = Field(description="Against the original; 100 stands for an exact copy.")
+    feature_distance: float = Field(description="From the original, in levels of 255.")
     channel_uses: int = Field(description="Complex symbols of all rounds, as the channel counted them.")
     ratio: float = Field(description="Channel uses / (3 H W).")
     acked: bool = Field(description="Whether the last round was an ACK.")
     lost: bool = Field(description="The header never arrived; the PSNR is that of plain grey.")
     blank: bool = Field(description="The same as lost.")
+    preview: bool = Field(description="The bits failed without feedback, so the picture is a coarse one.")
     notes: list[str] = Field(description="What the file held that was not sent, such as transparency.")
     rounds: list[Round] = Field(description="The record of each round.")
     seed: int = Field(description="The channel's seed.")
@@ -59,11 +61,20 @@ class Report(BaseModel):
     settings: dict[str, Any] = Field(description="The options, with every default filled in.")
 
 
-class Topology(BaseModel):
-    """The persistence of a thumbnail's brighter half, uncovered by a disc that grows from the centre."""
+class Diagram(BaseModel):
+    """The H0 persistence of one channel of a tile. The endless bars end at the tile's other extreme."""
 
-    components: list[tuple[float, float]] = Field(description="Birth and death, as shares of the sweep.")
-    holes: list[tuple[float, float]] = Field(description="Likewise.")
+    dark: list[tuple[int, int]] = Field(description="The levels of each dark spot's birth and death.")
+    bright: list[tuple[int, int]] = Field(description="Likewise; a bright spot is born at the higher level.")
+
+
+class TileDiagrams(BaseModel):
+    """A tile of the original against the same tile of the picture received."""
+
+    distance: float = Field(description="The tile's feature distance, in levels of 255.")
+    channel: str = Field(description="The channel that has this distance: red, green or blue.")
+    original: Diagram
+    received: Diagram
 
 
 class Started(BaseModel):
@@ -74,8 +85,8 @@ class Started(BaseModel):
     height: int
     seed: str = Field(description="The channel's seed, as text: it can exceed what JavaScript holds exactly.")
     target_psnr: float | None = Field(description="Unset if the transfer has a fixed ratio.")
+    feature_limit: float | None = Field(description="The feature distance that an ACK promises, if any.")
     original: Png
-    topology: Topology
     notes: list[str] = Field(description="What the file holds that is not sent, such as transparency.")
 
 
@@ -86,9 +97,11 @@ class RoundEnded(BaseModel):
     record: Round
     picture: Png
     blank: bool = Field(description="The bits have not arrived, so the picture is plain grey.")
+    preview: bool = Field(description="The bits failed without feedback, so the picture is a coarse one.")
     psnr_db: float = Field(description="The true PSNR, which the receiver does not know.")
+    feature_distance: float = Field(description="The true one, likewise.")
+    worst_tile: int = Field(description="The 32x32 tile that has this distance, numbered row by row.")
     errors: Png = Field(description="A grey PNG in base64: the RMS error of each pixel or patch.")
-    topology: Topology
     digital_symbols: list[float] = Field(description="A sample after equalisation, as I, Q, I, Q and so on.")
     analog_symbols: list[float] = Field(description="Likewise.")
     gains: list[float] = Field(description="The size of each slot's gain, as the receiver takes it.")

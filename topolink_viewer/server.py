@@ -17,7 +17,8 @@ logger = logging.getLogger(__name__)
 
 def warm_up() -> None:
     """Load the image readers and compiled kernels now, so that no visitor waits for them."""
-    analysis.topology(images.load(images.encode(samples.sample("shapes", 32, 32))))
+    tile = images.load(images.encode(samples.sample("shapes", 32, 32)))
+    analysis.worst_tile(tile, tile, analysis.tile_diagrams(tile, tile).distance)
 
 
 def run(host: str, port: int, transmitter: str, receiver: str | None) -> None:

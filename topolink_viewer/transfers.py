@@ -11,13 +11,13 @@ from queue import SimpleQueue
 
 import numpy as np
 
-from topolink import memory
+from topolink import memory, parts
 from topolink.messages import Round
 from topolink.result import Result
 from topolink.rpc import client
 from topolink.rpc.calls import ServiceError
 from topolink.rpc.v1.receiver_pb2 import RoundView
-from topolink.settings import split_options
+from topolink.settings import Settings, split_options
 from topolink.sources import images
 from topolink.sources.images import Picture
 
@@ -45,25 +45,29 @@ class ImageTransfer:
     def events(self) -> Generator[Event, None, None]:
         original, rounds = self.original.rgb, []
         with self._start(watched=True) as remote:
+            settings = remote.setup.settings
             yield Started(
                 width=original.shape[1],
                 height=original.shape[0],
                 seed=str(self._weather.seed),
-                target_psnr=remote.setup.settings.target_psnr,
+                target_psnr=settings.target_psnr,
+                feature_limit=settings.keep_features if isinstance(settings.keep_features, float) else None,
                 original=_base64(images.encode(original)),
-                topology=analysis.topology(original),
                 notes=list(self.original.notes),
             )
             for record, png, view in _watch(remote):
                 picture = Picture(images.load(png), self.original.scale)
+                distance = self.original.feature_distance(picture)
                 rounds.append(record)
                 yield RoundEnded(
                     record=record,
                     picture=_base64(png),
                     blank=view.blank,
+                    preview=not view.blank and _bits_failed_for_good(settings, record),
                     psnr_db=self.original.psnr_db(picture),
+                    feature_distance=distance,
+                    worst_tile=analysis.worst_tile(original, picture.rgb, distance),
                     errors=_base64(images.encode(analysis.error_map(original, picture.rgb))),
-                    topology=analysis.topology(picture.rgb, original),
                     digital_symbols=_rounded(view.digital_symbols).tolist(),
                     analog_symbols=_rounded(view.analog_symbols).tolist(),
                     gains=_rounded(view.gains).tolist(),
@@ -96,10 +100,17 @@ class ImageTransfer:
         return Report(
             **Result.of(self.original, picture, rounds, self._weather.seed, seconds).report(),
             blank=not picture,
+            preview=bool(picture) and _bits_failed_for_good(remote.setup.settings, rounds[-1]),
             transfer_id=remote.setup.transfer_id,
             model=remote.setup.model,
             settings={name: settings[name] for name in Options.model_fields},
         )
+
+
+def _bits_failed_for_good(settings: Settings, last: Round) -> bool:
+    """Without feedback, a burst whose bits decode gets an ACK or an estimate."""
+    failed = settings.rounds == 1 and not (last.ack or last.estimate)
+    return failed and settings.codec in parts.CODECS and bool(parts.CODECS.find(settings.codec).needs_bits)
 
 
 def _watch(remote: client.Transfer) -> Iterator[tuple[Round, bytes, RoundView]]:

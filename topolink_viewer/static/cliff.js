@@ -12,6 +12,7 @@ const SERIES = { default: "true", digital: "analog" };
 const MARGIN_DB = 1; // the same with and without feedback, so that the switch changes nothing else
 const SEED = Math.floor(Math.random() * 2 ** 32); // and so is the noise
 const FEEDBACK = { nak: { rounds: 2 }, none: { rounds: 1 }, guarded: { rounds: 1, ownMargins: true } };
+const HEADERS = ["Psnr-Db", "Blank", "Preview"];
 let sweep = null;
 
 export function clear() {
@@ -52,15 +53,16 @@ async function run(form, source) {
     $("cliff-note").textContent =
       `A ${copy.width}×${copy.height} copy at ratio ${shared.ratio} over the channel ${shared.channel}, planned for ` +
       `${planned} dB with ${ownMargins ? "each codec's own margin" : `a margin of ${shared.margin_db} dB`}, seed ${shared.seed}. ` +
-      "Bits arrive whole or not at all; analog symbols get a little worse or better with the channel.";
+      "Bits arrive whole or not at all; analog symbols get a little worse or better with the channel." +
+      (rounds === 1 ? " A ring marks a coarse preview, which needs no bits." : "");
     $("cliff-body").hidden = false;
     show();
     $("cliff").scrollIntoView({ block: "nearest", behavior: "smooth" });
     for (const place of new Set([FIRST, ...OFFSETS_DB.keys()])) {
       for (const codec in SERIES) {
         const response = await post("/api/picture", { ...shared, codec, snr_db: mine.snrs[place] }, body, mine.abort.signal);
-        const [psnr, blank] = ["Psnr-Db", "Blank"].map((name) => JSON.parse(response.headers.get(`Topolink-${name}`)));
-        mine.results[codec][place] = { psnr, blank, picture: blank ? null : await response.blob() };
+        const [psnr, blank, preview] = HEADERS.map((name) => JSON.parse(response.headers.get(`Topolink-${name}`)));
+        mine.results[codec][place] = { psnr, blank, preview, picture: blank ? null : await response.blob() };
         show();
       }
     }
@@ -81,6 +83,8 @@ function shrink(image) {
   return canvas;
 }
 
+const caption = ({ psnr, blank, preview }) => (blank ? "bits lost" : `${decibels(psnr)}${preview ? ", preview only" : ""}`);
+
 function show() {
   const { snrs, planned, results, running } = sweep;
   if (!snrs) return;
@@ -90,7 +94,7 @@ function show() {
     const result = results[figure.dataset.codec][place];
     setImage(figure.querySelector("img"), result?.picture);
     const awaited = running ? "…" : "not sent";
-    figure.querySelector("output").textContent = !result ? awaited : result.blank ? "bits lost" : decibels(result.psnr);
+    figure.querySelector("output").textContent = result ? caption(result) : awaited;
   }
   draw($("cliff-plot"), () => {
     const curves = Object.keys(SERIES).map((codec) => results[codec].flatMap(({ psnr }, i) => [[snrs[i], psnr]]));
@@ -104,5 +108,6 @@ function show() {
       plot.dots(curves[i], series, 5);
       plot.dots(curves[i].filter(([snr]) => snr === snrs[place]), series, 11);
     });
+    plot.rings(results.default.flatMap(({ psnr, preview }, i) => (preview ? [[snrs[i], psnr]] : [])), 8);
   });
 }

@@ -60,9 +60,14 @@ export class Settings {
   /** A message of the viewer, with each option called by its label. */
   reword(text) {
     return text.replace(WORD, (whole, flag, name, place) => {
-      const input = (flag || !place || name?.includes("_")) && this.#inputs(name)[0];
+      const input = (flag || !place || name?.includes("_") || text.endsWith("raise ", place)) && this.#inputs(name)[0];
       return input ? `“${labelOf(input)}”` : whole;
     });
+  }
+
+  /** Unfold the control that a message asks to raise. */
+  unfold(text) {
+    this.#inputs(text.match(/raise (\w+)/)?.[1])[0]?.closest("details")?.setAttribute("open", "");
   }
 
   /** A refusal in the form's words. The controls that it names are marked, and listed as its `controls`. */

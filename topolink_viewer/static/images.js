@@ -5,6 +5,7 @@ import { $, download, report, tell } from "./dom.js";
 import { Settings } from "./form.js";
 import { failure, imageFile, objects, post, request } from "./http.js";
 import * as insights from "./insights.js";
+import * as persistence from "./persistence.js";
 import * as rounds from "./rounds.js";
 import * as stage from "./stage.js";
 import { Upload } from "./uploads.js";
@@ -12,6 +13,7 @@ import { Upload } from "./uploads.js";
 const REPLAY_MS = 1200;
 const OWN = "own"; // the sample that stands for the user's picture
 const NOT_IN_LINK = "a link does not carry a picture of your own: it must be picked again";
+const PREVIEW = "Only a coarse preview: the bits did not arrive";
 const form = $("settings");
 const settings = new Settings(form);
 const pickPrompt = [...$("file-name").childNodes];
@@ -73,6 +75,8 @@ function reset() {
   stage.showReceived(null);
   rounds.clear();
   insights.clear();
+  persistence.clear();
+  tell($("ending"), []);
 }
 
 /** Make a picture the one that Send sends, and show it as `blob`. */
@@ -80,6 +84,7 @@ function adopt(picked, blob) {
   if (picked !== source) {
     stage.fit();
     cliff.clear();
+    persistence.unpick();
   }
   source = picked;
   form.elements.sample.value = picked.sample;
@@ -144,27 +149,37 @@ const handlers = {
     show(index);
   },
   finished(event) {
-    const { acked, lost, seconds } = (transfer.report = event.report);
+    const { acked, lost, preview, seconds } = (transfer.report = event.report);
+    transfer.deep = event.file && imageFile(event.file, event.format);
+    if (!acked) explainEnding(event.report);
     if (lost) {
       setStatus("Lost", "bad");
       return stage.note("The picture was lost: its header never arrived");
     }
-    transfer.deep = event.file && imageFile(event.file, event.format);
-    setStatus(`${acked ? "Delivered" : "No ACK"} in ${seconds.toFixed(1)} s`, acked ? "good" : "warn");
-    if (!acked) stage.note(`The transfer ended without an ACK: ${settings.reword(event.report.rounds.at(-1).reason)}`);
+    setStatus(`${acked ? "Delivered" : preview ? "Preview" : "No ACK"} in ${seconds.toFixed(1)} s`, acked ? "good" : "warn");
   },
   failed({ detail, status }) {
     throw failure(detail, status);
   },
 };
 
+/** The last round's reason ends with what ended the transfer, and the option that lifts it. */
+function explainEnding({ rounds: records, preview }) {
+  const cause = records.at(-1).reason.split("; ").at(-1);
+  const advice = preview ? [settings.reword("without feedback, raise margin_db so that the bits survive a worse channel")] : [];
+  settings.unfold(cause);
+  tell($("ending"), [`no ACK, because ${settings.reword(cause)}`, ...advice]);
+}
+
 function show(index) {
   const round = transfer.rounds[(transfer.shown = index)];
   $("save-picture").disabled = !savable();
-  stage.showReceived(round.picture, `Round ${index + 1}${round.blank ? "" : ` · ${rounds.decibels(round.psnr_db)}`}`);
-  stage.note(round.blank ? "No picture yet: the bits have not arrived" : null);
+  const name = round.preview ? "Preview" : `Round ${index + 1}`;
+  stage.showReceived(round.picture, `${name}${round.blank ? "" : ` · ${rounds.decibels(round.psnr_db)}`}`);
+  stage.note(round.blank ? "No picture yet: the bits have not arrived" : round.preview ? PREVIEW : null);
   rounds.show(transfer, index);
   insights.show(transfer, index);
+  persistence.show(transfer, index);
 }
 
 form.onsubmit = (event) => {
@@ -180,7 +195,8 @@ for (const idea of form.querySelectorAll(".ideas a")) {
   idea.onclick = (event) => {
     event.preventDefault();
     restore(idea.search);
-    send();
+    const sample = form.elements.sample.value;
+    send(sample === source.sample ? source : sampleSource(sample));
   };
 }
 

@@ -1,11 +1,11 @@
-// Five looks inside a round: error, symbols spent, constellation, fading and persistence.
+// Four looks inside a round: error, symbols spent, constellation and fading.
 
 import { $ } from "./dom.js";
 import { Plot, draw, span } from "./plot.js";
 
 const RAMP = [[5, 4, 15], [66, 20, 110], [176, 50, 96], [246, 128, 40], [252, 244, 170]];
 const TOP_ERROR = 24; // of 255; one scale for all rounds and transfers, so that they can be compared
-const VIEWS = ["errors", "spent", "constellation", "gains", "persistence"];
+const VIEWS = ["errors", "spent", "constellation", "gains"];
 let shown = null;
 
 $("insights").style.setProperty("--ramp", `linear-gradient(90deg, ${RAMP.map((colour) => `rgb(${colour})`)})`);
@@ -23,7 +23,6 @@ export async function show(transfer, index) {
   showSpent(round.spent);
   showConstellation(transfer.rounds.slice(0, index + 1));
   draw($("gains"), () => plotGains(transfer.rounds.slice(0, index + 1)));
-  draw($("persistence"), () => plotPersistence(transfer.topology, round.topology));
   const errors = await createImageBitmap(round.errors);
   if (round === shown) showErrors(errors);
 }
@@ -100,14 +99,4 @@ function plotGains(rounds) {
   plot.text([end, y[0]], "gain in dB, over time", "end", 0, 12);
   plot.line(steps.flat(), "faint", 1.3);
   plot.line(steps.at(-1), "pilots", 1.8);
-}
-
-function plotPersistence(original, received) {
-  const plot = new Plot($("persistence"), { x: [0, 1], y: [0, 1], margin: [10, 10, 10, 10] });
-  plot.line([[0, 0], [1, 1]], "grid", 1);
-  plot.text([1, 0], "birth →", "end", 0, 2);
-  plot.text([1, 0], "death ↑", "end", 0, -11);
-  plot.rings([...original.components, ...original.holes], 3.4);
-  plot.dots(received.components, "true", 3.6);
-  plot.dots(received.holes, "analog", 3.6);
 }

@@ -9,20 +9,22 @@ export const decibels = (psnr) => (psnr >= 100 ? "exact" : `${psnr.toFixed(2)} d
 
 export function clear() {
   $("rounds").replaceChildren();
-  $("psnr").textContent = $("uses").textContent = $("spent-ratio").textContent = "–";
+  for (const id of ["psnr", "distance", "uses", "spent-ratio"]) $(id).textContent = "–";
+  $("limit").textContent = $("distance").className = "";
   draw($("progress"), () => new Plot($("progress"), { x: [0, 1], y: [26, 36], yLabel: String }));
 }
 
-export function add({ record, blank, psnr_db }, reason, choose) {
+export function add({ record, blank, psnr_db, feature_distance }, reason, choose) {
   const kinds = KINDS.filter((kind) => record[kind]);
   const parts = kinds.map((kind) => element("span", { className: kind }));
   parts.forEach((part, i) => (part.dataset.symbols = record[kinds[i]]));
+  const truth = [element("b", {}, decibels(psnr_db)), `distance ${feature_distance}`];
   const button = element(
     "button",
     { type: "button", onclick: choose },
     element("span", { className: `pill ${record.ack ? "good" : "warn"}` }, `${record.index + 1} ${record.ack ? "ACK" : "NAK"}`),
     element("span", {}, sentence(reason)),
-    element("b", {}, blank ? "" : psnr_db >= 100 ? "exact" : psnr_db.toFixed(2)),
+    element("span", { className: "truth" }, ...(blank ? [] : truth)),
     element("span", { className: "bar" }, ...parts),
     element(
       "small",
@@ -35,11 +37,15 @@ export function add({ record, blank, psnr_db }, reason, choose) {
 }
 
 export function show(transfer, index) {
-  const { rounds, width, height } = transfer;
+  const { rounds, width, height, feature_limit: limit } = transfer;
+  const { blank, psnr_db, feature_distance } = rounds[index];
   let total = 0;
   const sofar = rounds.map(({ record }) => (total += record.channel_uses));
   const ratio = sofar[index] / (3 * width * height);
-  $("psnr").textContent = rounds[index].blank ? "–" : decibels(rounds[index].psnr_db);
+  $("psnr").textContent = blank ? "–" : decibels(psnr_db);
+  $("distance").textContent = blank ? "–" : feature_distance;
+  $("distance").className = limit && !blank && feature_distance > limit ? "beyond" : "";
+  $("limit").textContent = limit ? `limit ${limit}` : "no limit";
   $("uses").textContent = count(sofar[index]);
   $("spent-ratio").textContent = ratio < 0.5 ? `1/${+(1 / ratio).toPrecision(3)}` : ratio.toFixed(2);
 
