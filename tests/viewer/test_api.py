@@ -18,6 +18,7 @@ from topolink import limits
 from topolink.samples import SAMPLES, sample
 from topolink.sources import images
 from topolink.sources.images import quality
+from topolink.tda.feature_distance import feature_distance, tile_distances
 from topolink_viewer import analysis
 
 LONG = "snr_db=0&target_psnr=60&max_ratio=8&rounds=32&harq=chase"
@@ -48,7 +49,14 @@ def begin_request(viewer, path, length, body=b""):
 
 @pytest.mark.parametrize(
     "options",
-    [{}, {"ratio": "1/12", "snr_db": 0}, {"channel": "rayleigh", "slot": 128}, {"codec": "digital"}],
+    [
+        {},
+        {"ratio": "1/12", "snr_db": 0},
+        {"channel": "rayleigh", "slot": 128},
+        {"codec": "digital"},
+        {"keep_features": 12.5},
+        {"keep_features": "off"},
+    ],
     ids=str,
 )
 def test_every_route_gives_what_the_library_gives(http, photo, options):
@@ -60,10 +68,13 @@ def test_every_route_gives_what_the_library_gives(http, photo, options):
     )
     assert np.array_equal(images.load(picture.content), expected.image)
     assert float(picture.headers["Topolink-Psnr-Db"]) == expected.psnr_db
+    assert float(picture.headers["Topolink-Feature-Distance"]) == expected.feature_distance
+    assert picture.headers["Topolink-Preview"] == "false"
     assert int(picture.headers["Topolink-Channel-Uses"]) == expected.channel_uses
 
     started, *rounds, finished = events_of(stream)
-    wanted = {name: value for name, value in expected.report().items() if name != "seconds"}
+    wanted = json.loads(json.dumps(expected.report()))
+    del wanted["seconds"]
     for got in (report.json(), finished["report"]):
         assert {name: got[name] for name in wanted} == wanted
     assert started["seed"] == str(2**64 - 1)
@@ -72,6 +83,10 @@ def test_every_route_gives_what_the_library_gives(http, photo, options):
     assert np.array_equal(decoded(rounds[-1]["picture"]), expected.image)
     for each in rounds:
         assert each["psnr_db"] == quality.psnr_db(images.load(photo), decoded(each["picture"]))
+        distances = tile_distances(images.load(photo), decoded(each["picture"]))
+        assert each["feature_distance"] == distances.max() == distances.flat[each["worst_tile"]]
+    limit = finished["report"]["settings"]["keep_features"]
+    assert started["feature_limit"] == (None if limit == "off" else limit)
 
 
 def test_a_reports_settings_repeat_the_transfer(http, photo):
@@ -91,7 +106,7 @@ def test_the_map_of_symbols_adds_up_to_the_analog_symbols(http):
 
 
 def test_a_round_without_bits_is_marked_blank(http, photo):
-    query = "ratio=1/4&rounds=1&snr_db=-10&expected_snr_db=20&seed=0"
+    query = "ratio=1/4&rounds=1&snr_db=-30&expected_snr_db=20&seed=0"
     _, only, finished = events_of(http.post(f"/api/rounds?{query}", content=photo.read_bytes()))
     assert only["blank"]
     assert not finished["report"]["acked"]
@@ -100,13 +115,22 @@ def test_a_round_without_bits_is_marked_blank(http, photo):
 def test_a_picture_without_an_ack_is_blank_only_if_its_bits_were_lost(http, photo):
     failure, success = (
         http.post(f"/api/picture?seed=0&{query}", content=photo.read_bytes())
-        for query in ("snr_db=-10&expected_snr_db=20&rounds=1", "target_psnr=55&max_ratio=1/16")
+        for query in ("snr_db=-30&expected_snr_db=20&rounds=1", "target_psnr=55&max_ratio=1/16")
     )
     assert (failure.status_code, success.status_code) == (502, 200)
     assert "was lost" in failure.json()["detail"]
     lost, capped = failure.headers, success.headers
     assert (lost["Topolink-Acked"], lost["Topolink-Blank"]) == ("false", "true")
     assert (capped["Topolink-Acked"], capped["Topolink-Blank"]) == ("false", "false")
+
+
+def test_a_coarse_picture_after_failed_bits_is_marked_as_a_preview(http):
+    body = images.encode(sample(height=192, width=288))
+    query = "seed=0&ratio=1/8&rounds=1&expected_snr_db=10&margin_db=1"
+    for change, preview in (("snr_db=5", True), ("snr_db=10", False), ("snr_db=5&codec=digital", False)):
+        _, only, finished = events_of(http.post(f"/api/rounds?{query}&{change}", content=body))
+        header = http.post(f"/api/picture?{query}&{change}", content=body).headers["Topolink-Preview"]
+        assert only["preview"] == finished["report"]["preview"] == json.loads(header) == preview
 
 
 def test_the_error_map_is_the_rms_error_where_it_lies():
@@ -118,12 +142,29 @@ def test_the_error_map_is_the_rms_error_where_it_lies():
     assert errors[0, [0, 600, 1023]].tolist() == [255, 0, 2]
 
 
-def test_topology_counts_blobs_and_holes():
-    image = np.zeros((60, 90, 3), np.uint8)
-    image[10:30, 10:30] = image[40:50, 60:70] = image[25:35, 40:50] = 255
-    image[15:25, 15:25] = 0
-    found = analysis.topology(image)
-    assert (len(found.components), len(found.holes)) == (2, 1)  # the first blob never dies
+def test_a_tile_shows_the_spots_of_the_channel_that_differs_most(http):
+    tiles = np.full((2, 20, 9, 3), 100, np.uint8)
+    tiles[:, 2, 2], tiles[:, 5, 5], tiles[0, 15, 5, 1] = 10, 250, 180
+    found = http.post("/api/tile?width=9", content=tiles.tobytes()).json()
+    assert (found["channel"], found["distance"]) == ("green", 40) == ("green", feature_distance(*tiles))
+    assert found["original"] == {"dark": [[10, 250]], "bright": [[180, 100], [250, 10]]}
+    assert found["received"] == {"dark": [[10, 250]], "bright": [[250, 10]]}
+
+
+@pytest.mark.parametrize(
+    ("width", "size", "status", "cause"),
+    [
+        (32, 0, 422, "empty"),
+        (32, 100, 422, "two RGB tiles"),
+        (1, 6 * 33, 422, "at most 32 high"),
+        (0, 6, 422, "width"),
+        (32, 6145, 413, "6,144 bytes"),
+    ],
+)
+def test_what_is_not_two_tiles_is_refused(http, width, size, status, cause):
+    response = http.post(f"/api/tile?width={width}", content=bytes(size))
+    assert response.status_code == status
+    assert cause in response.json()["detail"]
 
 
 @pytest.mark.parametrize("size", [(1, 1), (1, 700), (300, 1)])
@@ -143,6 +184,7 @@ def test_thin_pictures_can_be_watched(http, size):
         ("snr_db=loud", None, "snr_db"),
         ("snr=3", None, "snr: Extra"),
         ("ratio=1/16&target_psnr=30", None, "not both"),
+        ("keep_features=all", None, "keep_features must be off or a number"),
         ("codec=gif", None, "codec must be one of"),
         ("codec=simplicial", None, "not a Complex"),
         ("detector=oracle", None, "in process only"),

@@ -17,6 +17,7 @@ from playwright.sync_api import expect
 import topolink
 from tests.tools import free_ports, program
 from topolink.components import Components, detectors_for
+from topolink.samples import sample
 from topolink.settings import Settings
 from topolink.sources import images
 
@@ -61,6 +62,7 @@ def test_the_page_and_its_downloads_hold_the_true_result(page, photo):
     send(page, photo, f"/?seed={2**64 - 1}&channel=rayleigh&slot=256")
     expected = topolink.send(photo, seed=2**64 - 1, channel="rayleigh", slot=256)
     expect(page.locator("#psnr")).to_have_text(f"{expected.psnr_db:.2f} dB")
+    expect(page.locator("#distance")).to_have_text(f"{expected.feature_distance:g}")
     expect(page.locator("#uses")).to_have_text(f"{expected.channel_uses:,}")
     expect(page.locator("#rounds li")).to_have_count(len(expected.rounds))
 
@@ -68,7 +70,10 @@ def test_the_page_and_its_downloads_hold_the_true_result(page, photo):
     assert picture.suggested_filename == "photo-received.png"
     assert np.array_equal(images.load(picture.path()), expected.image)
     report = json.loads(download(page, "Download the report").path().read_text())
-    assert (report["seed"], report["rounds"]) == (expected.seed, expected.report()["rounds"])
+    assert (report["seed"], report["rounds"]) == (
+        expected.seed,
+        json.loads(json.dumps(expected.report()))["rounds"],
+    )
 
     page.locator("#rounds button").first.click()
     expect(page.locator("#uses")).to_have_text(f"{expected.rounds[0].channel_uses:,}")
@@ -159,11 +164,49 @@ def test_errors_appear_in_words_and_a_file_name_stays_text(page, photo):
 
 def test_a_lost_picture_is_a_failure_and_what_is_dropped_is_said(page, tmp_path):
     Image.new("RGBA", (32, 32), (255, 255, 255, 99)).save(tmp_path / "logo.png")
-    page.goto("/?snr_db=-10&expected_snr_db=20&rounds=1&seed=0")
+    page.goto("/?snr_db=-30&expected_snr_db=20&rounds=1&seed=0")
     page.set_input_files("#file", tmp_path / "logo.png")
     expect(page.locator("#status")).to_have_text("Lost")
     expect(page.locator("#save-picture")).to_be_disabled()
+    expect(page.locator("#ending")).to_contain_text("No ACK, because")
     expect(page.locator("#notes")).to_contain_text("the picture lies over black")
+
+
+@pytest.mark.parametrize(
+    ("query", "cause", "label"),
+    [
+        ("target_psnr=55&max_ratio=1/16", "symbols", "Most ratio"),
+        ("snr_db=-5&expected_snr_db=20&rounds=2&harq=arq", "rounds", "Most rounds"),
+    ],
+)
+def test_what_ended_a_transfer_is_said_with_the_control_that_lifts_it(page, photo, query, cause, label):
+    page.goto(f"/?seed=1&{query}")
+    page.get_by_text("More", exact=True).click()
+    expect(page.get_by_label(label)).to_be_hidden()
+    page.set_input_files("#file", photo)
+    expect(page.locator("#ending")).to_have_text(f"No ACK, because the {cause} ran out: raise “{label}”.")
+    expect(page.get_by_label(label)).to_be_visible()
+    page.get_by_text("Fine detail").click()
+    expect(page.locator("#status")).to_have_text(DELIVERED)
+    expect(page.locator("#ending")).to_be_hidden()
+
+
+def test_a_preview_is_shown_as_such_also_on_the_cliff(page, tmp_path):
+    images.save(sample(height=192, width=288), tmp_path / "lake.png")
+    page.goto("/?seed=0&ratio=1/8&rounds=1&snr_db=5&expected_snr_db=10&margin_db=1")
+    page.set_input_files("#file", tmp_path / "lake.png")
+    for part in ("#status", "#after-tag"):
+        expect(page.locator(part)).to_contain_text("Preview")
+    expect(page.locator("#stage-note")).to_contain_text("coarse preview")
+    expect(page.locator("#ending")).to_contain_text("raise “Margin”")
+
+    page.select_option("#cliff-rounds", "none")
+    page.click("#compare")
+    expect(page.locator(".duel figure output")).to_have_text([re.compile("dB, preview only"), "bits lost"])
+    expect(page.locator("[data-codec=default] img")).to_be_visible()
+    expect(page.locator("#cliff-plot .ring")).to_be_attached()
+    page.fill("#cliff-snr", "3")
+    expect(page.locator("[data-codec=default] output")).to_have_text(re.compile("dB$"))
 
 
 def test_a_deep_picture_is_saved_in_its_own_type(page, photo):
@@ -218,6 +261,7 @@ def test_tab_reaches_every_control(page, photo):
         "snr_db",
         "goal",
         "target_psnr",
+        "keep_features",
         "codec",
         "detector",
         "harq",

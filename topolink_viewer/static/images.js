@@ -13,7 +13,8 @@ import { Upload } from "./uploads.js";
 const REPLAY_MS = 1200;
 const OWN = "own"; // the sample that stands for the user's picture
 const NOT_IN_LINK = "a link does not carry a picture of your own: it must be picked again";
-const PREVIEW = "Only a coarse preview: the bits did not arrive";
+const PREVIEW = "Only a coarse preview arrived";
+const PREVIEW_CAUSE = "the bits failed without feedback: raise margin_db or raise rounds";
 const form = $("settings");
 const settings = new Settings(form);
 const pickPrompt = [...$("file-name").childNodes];
@@ -165,10 +166,9 @@ const handlers = {
 
 /** The last round's reason ends with what ended the transfer, and the option that lifts it. */
 function explainEnding({ rounds: records, preview }) {
-  const cause = records.at(-1).reason.split("; ").at(-1);
-  const advice = preview ? [settings.reword("without feedback, raise margin_db so that the bits survive a worse channel")] : [];
+  const cause = preview ? PREVIEW_CAUSE : records.at(-1).reason.split("; ").at(-1);
   settings.unfold(cause);
-  tell($("ending"), [`no ACK, because ${settings.reword(cause)}`, ...advice]);
+  tell($("ending"), [`no ACK, because ${settings.reword(cause)}`]);
 }
 
 function show(index) {
