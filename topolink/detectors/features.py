@@ -10,7 +10,9 @@ byte), and the range-coded probes. The count is as many bytes of 255 as fit in i
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -24,17 +26,18 @@ from topolink.codecs.entropy import (
     write_counted,
 )
 from topolink.sources.images import quality
-from topolink.tda.feature_distance import TILE, grid, largest_errors, tile_distances
+from topolink.tda.feature_distance import TILE, grid, largest_errors, tile_distances, tile_of
 from topolink.tda.grey_diagrams import diagram, landscapes
 
 # As shares of the limit, or in deviations of the noise. Each trades broken promises against channel uses.
-_AIM_DEVIATIONS = 1.4  # that the transmitter plans to leave between a foreseen distance and the limit
-_NOISE_DEVIATIONS = 4.7  # that the limit should hold, since noise alone can make a feature
-_PROBE_DEVIATIONS = 2.8  # a feature that lies within so many of the limit is probed
+_AIM_DEVIATIONS = 1.0  # that the transmitter plans to leave between a foreseen distance and the limit
+_NOISE_DEVIATIONS = 3.5  # that the limit should hold, since noise alone can make a feature
+_PROBE_DEVIATIONS = 4.0  # a feature that lies within so many of the limit is probed
+_LEAST_GAP, _LEAST_HEIGHT = 0.55, 0.8  # of a foreseen landscape and the original's, for a probe
 _TOLERANCE, _MENDED_TOLERANCE = 0.85, 0.94  # of a probe
 _PLACE_STEP, _VALUE_STEP = 1 / 4, 1 / 8
 _NOISE_SLACK_DB, _NOISE_STEP_DB = 0.5, 0.25
-_MOST_PROBES, _LAYERS = 6, 16  # of a tile, and of a landscape
+_MOST_PROBES, _LAYERS = 15, 16  # of a tile, and of a landscape
 _BYTES_PER_PROBE, _FEWEST_PROBES = 20, 8  # of the transfer's capacity, at least; and allowed in any case
 _LAYER_PMF = np.r_[0.6, 0.6 ** np.arange(_LAYERS - 1)] + 0.004
 _DIAGRAMS = [(channel, bright) for bright in (False, True) for channel in range(3)]
@@ -68,14 +71,15 @@ class FeatureJudge:
 
     def side_info(self, original: np.ndarray, foresight: Foresight, capacity_bytes: int) -> bytes:
         thresholds = (self._limit - _PROBE_DEVIATIONS * _of_tiles(foresight.noise)).clip(
-            self._limit / 2, _TOLERANCE * self._limit
+            _LEAST_GAP * self._limit, _TOLERANCE * self._limit
         )
         distances = self._distances(original, foresight.image, thresholds.min())
         found = [
             probe
             for tile in np.flatnonzero(distances > thresholds).tolist()
-            for probe in self._probes(
-                original, foresight.image, tile, thresholds.flat[tile], distances.flat[tile]
+            for probe in islice(
+                self._probes(original, foresight.image, tile, thresholds.flat[tile], distances.flat[tile]),
+                _MOST_PROBES,
             )
         ]
         riskiest = sorted(found, reverse=True)[: _FEWEST_PROBES + capacity_bytes // _BYTES_PER_PROBE]
@@ -113,7 +117,7 @@ class FeatureJudge:
 
     def _probes(
         self, original: np.ndarray, foreseen: np.ndarray, tile: int, threshold: float, distance: float
-    ) -> list[tuple]:
+    ) -> Iterator[tuple]:
         """(gap, tile, diagram, place, layer, value) of the worst place, and of others above the threshold."""
         wanted, seen = (
             np.array(
@@ -121,37 +125,42 @@ class FeatureJudge:
             )
             for picture in (original, foreseen)
         )
-        gaps, found = abs(wanted - seen), list[tuple]()
+        gaps, found = abs(wanted - seen), False
         hidden = min(distance - gaps.max(), self._limit / 3)
-        while len(found) < _MOST_PROBES and (not found or gaps.max() > threshold):
+        gaps *= np.maximum(wanted, seen) >= _LEAST_HEIGHT * min(self._limit, distance)  # lower ones stay near each other
+        while gaps.max() > threshold * found:
             index, place, layer = worst = np.unravel_index(gaps.argmax(), gaps.shape)
             # The first probe also stands for the part of the distance that no landscape shows.
             value = wanted[worst] + math.copysign(0 if found else hidden, wanted[worst] - seen[worst])
             steps = min(max(round(value / self._value_step), 0), self._value_counts[place] - 1)
-            found.append((gaps[worst], tile, *worst, steps))
-            # The same feature shows in all three channels, and along the whole side of its tent.
+            yield gaps[worst], tile, *worst, steps
+            found = True
+            # The same feature shows along the whole side of its tent.
             near = abs(self._places - self._places[place]) <= self._limit
-            gaps[index // 3 * 3 : index // 3 * 3 + 3, near, layer] = 0
-        return found
+            gaps[index, near, layer] = 0
 
-    def _measure(self, picture: np.ndarray, tile: int, index: int, place: int, layer: int) -> float:
+    def _measure(self, picture: np.ndarray, tile: int, *where: int) -> float:
+        index, place, layer = where
         return self._landscapes(picture, tile, index, self._places[place : place + 1])[0, layer]
 
     def _landscapes(self, picture: np.ndarray, tile: int, index: int, places: np.ndarray) -> np.ndarray:
-        (row, column), (channel, bright) = divmod(tile, grid(*picture.shape[:2])[1]), _DIAGRAMS[index]
-        pixels = picture[row * TILE : (row + 1) * TILE, column * TILE : (column + 1) * TILE, channel]
-        return landscapes(diagram(pixels.copy(), bright), places, _LAYERS)
+        channel, bright = _DIAGRAMS[index]
+        return landscapes(diagram(tile_of(picture, tile)[..., channel].copy(), bright), places, _LAYERS)
 
     def _write(self, probes: np.ndarray, tiles: int) -> np.ndarray:
         coder = RangeEncoder()
         if len(probes):
-            tile, index, place, layer, value = np.ascontiguousarray(probes.T)
-            write_counted(np.bincount(tile, minlength=tiles), _MOST_PROBES + 1, coder)
-            coder.encode(index, Uniform(len(_DIAGRAMS)))
-            coder.encode(place, Uniform(len(self._places)))
-            coder.encode(layer, Categorical(_LAYER_PMF, perfect=False))
-            coder.encode(value, Uniform(), self._value_counts[place])
+            columns = np.ascontiguousarray(probes.T)
+            write_counted(np.bincount(columns[0], minlength=tiles), _MOST_PROBES + 1, coder)
+            self._write_fields(columns[1:], coder)
         return coder.get_compressed()
+
+    def _write_fields(self, fields: np.ndarray, coder: RangeEncoder) -> None:
+        index, place, layer, value = fields
+        coder.encode(index, Uniform(len(_DIAGRAMS)))
+        coder.encode(place, Uniform(len(self._places)))
+        coder.encode(layer, Categorical(_LAYER_PMF, perfect=False))
+        coder.encode(value, Uniform(), self._value_counts[place])
 
     def _read(self, words: np.ndarray, tiles: int) -> np.ndarray:
         if not len(words):
@@ -159,16 +168,16 @@ class FeatureJudge:
         coder = RangeDecoder(words)
         try:
             counts = read_counted(coder, tiles, _MOST_PROBES + 1)
-            count = int(counts.sum())
-            index, place = (
-                coder.decode(Uniform(len(_DIAGRAMS)), count),
-                coder.decode(Uniform(len(self._places)), count),
-            )
-            layer = coder.decode(Categorical(_LAYER_PMF, perfect=False), count)
-            value = coder.decode(Uniform(), self._value_counts[place])
+            fields = self._read_fields(coder, int(counts.sum()))
         except AssertionError as error:  # how constriction reports words that no encoder writes
             raise ValueError("the bits received do not start with probes") from error
-        return np.stack([np.arange(tiles).repeat(counts), index, place, layer, value], 1)
+        return np.stack([np.arange(tiles).repeat(counts), *fields], 1)
+
+    def _read_fields(self, coder: RangeDecoder, count: int) -> list[np.ndarray]:
+        index = coder.decode(Uniform(len(_DIAGRAMS)), count)
+        place = coder.decode(Uniform(len(self._places)), count)
+        layer = coder.decode(Categorical(_LAYER_PMF, perfect=False), count)
+        return [index, place, layer, coder.decode(Uniform(), self._value_counts[place])]
 
 
 def _of_tiles(of_tokens: np.ndarray) -> np.ndarray:
