@@ -18,6 +18,7 @@ from topolink.air import defaults
 from . import options
 from .errors import complain
 from .outputs import check_output
+from .send import uncollected
 
 _STREAM = Path("-")
 
@@ -88,8 +89,9 @@ def receive(
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON object for each picture.")] = False,
 ) -> None:
     """Find the pictures in a recording or a stream, and save each one as it ends."""
-    from topolink.air.album import Album
-    from topolink.air.api import NOTHING
+    with uncollected():
+        from topolink.air.album import Album
+        from topolink.air.api import NOTHING
 
     if output.is_file():
         check_output(output, recording)

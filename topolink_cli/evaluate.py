@@ -27,7 +27,7 @@ def evaluate(
         Path, typer.Argument(help="A folder of images, CIFAR-10, or a quoted glob of sheets of 32x32 tiles.")
     ],
     study: Annotated[
-        str, typer.Option(metavar="NAME", help="sweep, ablation, detectors or features.")
+        str, typer.Option(metavar="NAME", help="sweep, ablation, detectors, features or air.")
     ] = "sweep",
     out: Annotated[
         Path,

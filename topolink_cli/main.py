@@ -17,6 +17,7 @@ _EXTRAS = {
     "matplotlib": "evaluate",
     "pytorch_msssim": "evaluate",
     "lpips": "evaluate",
+    "sstv": "evaluate",
 }
 
 app = typer.Typer(

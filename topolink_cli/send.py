@@ -53,13 +53,13 @@ def send(
 def _send_one(source: Path, output: Path | None, transfer: Callable[..., "Result"], as_json: bool) -> None:
     if output:
         check_output(output, source)
-    with _uncollected():
+    with uncollected():
         result = transfer(source, output=output, on_round=None if as_json else print_round)
     _report(source, result, json.dumps(result.report()) if as_json else None, bold=True)
 
 
 @contextmanager
-def _uncollected() -> Iterator[None]:
+def uncollected() -> Iterator[None]:
     """Searching freshly loaded libraries for garbage, now and at exit, would take a tenth of a cold send."""
     gc.disable()
     try:

@@ -1,1 +1,1 @@
-"""One way through a real radio: a picture <-> a recording, with no feedback and nothing beside the samples."""
+"""One way through a real radio: a picture <-> a recording, with nothing beside the samples."""

@@ -42,7 +42,7 @@ def transmit(
 
     Args:
         image: Whatever `topolink.send` takes.
-        output: A file to save them in, or `-` for standard output. Its suffix sets the format and the profile.
+        output: A file, whose suffix sets the format and the profile, or `-` for standard output.
         seconds: The most air time. A small picture may take less.
         callsign: Up to 12 ASCII characters.
         min_snr_db: The weakest steady channel that the picture must survive; for audio, in 2,500 Hz.

@@ -38,7 +38,7 @@ class Listener:
         self._channel = 0
 
     def feed(self, block: np.ndarray, last: bool = False) -> list[Reception]:
-        """The transmissions that end with these (n, channels) samples; after the `last`, also one cut short."""
+        """The transmissions that end within (n, channels) samples; after the `last`, also one cut short."""
         block = np.where(abs(block) < _LOUDEST, block, 0)  # which also removes NaN
         self._buffer += self._downconvert(block, last).tobytes()
         receptions = []

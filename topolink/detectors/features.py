@@ -127,7 +127,9 @@ class FeatureJudge:
         )
         gaps, found = abs(wanted - seen), False
         hidden = min(distance - gaps.max(), self._limit / 3)
-        gaps *= np.maximum(wanted, seen) >= _LEAST_HEIGHT * min(self._limit, distance)  # lower ones stay near each other
+        gaps *= np.maximum(wanted, seen) >= _LEAST_HEIGHT * min(
+            self._limit, distance
+        )  # lower ones stay near each other
         while gaps.max() > threshold * found:
             index, place, layer = worst = np.unravel_index(gaps.argmax(), gaps.shape)
             # The first probe also stands for the part of the distance that no landscape shows.

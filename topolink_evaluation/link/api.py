@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,9 +15,12 @@ from topolink_evaluation import figures
 
 from . import perceptual, pictures, published, similarity  # noqa: F401  (a missing extra is named first)
 from .run import run_trials
-from .studies import Grid, arms_of
+from .studies import AIR, Grid, arms_of
 from .table import Table
 from .trial import Trial
+
+if TYPE_CHECKING:
+    from topolink_evaluation.air.study import AirTable
 
 
 @with_link_options(PICTURE, without=["seed"], unset=True)
@@ -36,12 +39,12 @@ def evaluate(
     first: int | None = None,
     jobs: int | None = None,
     **options: Any,
-) -> Table:
+) -> "Table | AirTable":
     """Send every image under every condition, through the real link. See docs/evaluation.md.
 
     Args:
         images: A folder, CIFAR-10, a glob of sheets of 32x32 tiles, or a list of what `topolink.send` takes.
-        study: "sweep", "ablation", "detectors" or "features".
+        study: "sweep", "ablation", "detectors", "features" or "air".
         kind: "photo", or pictures made of each image: "small", "dark", "flat", "jpeg", "text",
             "sparse-text", "line-art", "stars", "specks".
         judge: For the features study: "topology", "largest-error" or "psnr-oracle".
@@ -62,7 +65,17 @@ def evaluate(
         raise ValueError(f"seeds must be at least 1, got {seeds}")
     options |= {"kind": kind, "judge": judge, "model": model}
     lists = {name: _listed(value) for name, value in options.items()}
-    arms, folder = arms_of(study, Grid(lists, seeds)), None if out is None else Path(out)
+    folder = None if out is None else Path(out)
+    if study == AIR:
+        from topolink_evaluation.air import study as air
+
+        lists |= {
+            "lpips": [lpips] * lpips,
+            "save_pictures": [save_pictures] * save_pictures,
+            "jobs": _listed(jobs),
+        }
+        return air.evaluate(pictures.survey(images)[:first], lists, seeds or 1, folder)
+    arms = arms_of(study, Grid(lists, seeds))
     for name in plot_formats:
         figures.check_format(name)
     if save_pictures and not folder:

@@ -136,12 +136,13 @@ def features(grid: Grid) -> Iterator[Arm]:
                 yield replace(arm, judge=judge)
 
 
+AIR = "air"  # a study without a link, and so without arms
 STUDIES = {"sweep": sweep, "ablation": ablation, "detectors": detectors, "features": features}
 
 
 def arms_of(study: str, grid: Grid) -> list[Arm]:
     if study not in STUDIES:
-        raise ValueError(f"study must be one of {', '.join(STUDIES)}, got {study!r}")
+        raise ValueError(f"study must be one of {', '.join([*STUDIES, AIR])}, got {study!r}")
     for kind in parts.REGISTRIES:
         named: dict[str, Any] = {}
         for part in grid[kind]:

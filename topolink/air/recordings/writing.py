@@ -2,6 +2,7 @@
 
 import io
 import sys
+import tempfile
 from pathlib import Path
 
 import soundfile
@@ -71,5 +72,6 @@ def _write_sigmf(transmission: Transmission, path: Path) -> None:
         write_whole(pair[0], data)
         write_whole(pair[1], file.dumps().encode() + b"\n")
     else:
-        file.archive(path.name, archive := io.BytesIO())
-        write_whole(path, archive.getvalue())
+        with tempfile.TemporaryDirectory() as folder:
+            file.archive(archive := Path(folder, path.name).with_suffix(".sigmf"))
+            write_whole(path, archive.read_bytes())

@@ -27,7 +27,7 @@ class TappedDelayLine(Impairment):
         """Delays are in samples and `doppler` in cycles per sample. With `sight` the first tap is steady."""
         if delays.max() > _MOST_DELAY or doppler > _MOST_DOPPLER:
             raise ValueError(
-                f"echoes may last {_MOST_DELAY:,} samples, and the Doppler may be {_MOST_DOPPLER} of the sample rate"
+                f"echoes end at {_MOST_DELAY:,} samples, and the Doppler at {_MOST_DOPPLER} of the rate"
             )
         self._delays, self._amplitudes = delays, np.sqrt(powers / powers.sum())
         self._doppler, self._sight, self._time = doppler, sight, 0

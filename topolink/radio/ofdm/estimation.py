@@ -6,7 +6,7 @@ A steady channel with one path is thereby averaged over the whole packet, and a 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import fft, ndimage, signal
+from scipy import fft, ndimage
 from scipy.sparse.linalg import LinearOperator, cg
 
 from .numerology import CARRIERS, FFT_SIZE, Numerology
@@ -82,12 +82,17 @@ def _measured_scattering(
     numerology: Numerology, seen: np.ndarray, pilots: np.ndarray, shape: tuple[int, int]
 ) -> tuple[np.ndarray, float]:
     """The power at each Doppler shift and delay, and the noise floor."""
-    window = pilots * np.outer(*(signal.windows.tukey(side + 2, _TAPER)[1:-1] for side in seen.shape))
+    window = pilots * np.outer(*map(_tukey, seen.shape))
     periodogram = np.square(abs(fft.fft2(seen * window, shape))) / np.square(window).sum()
     periodogram = ndimage.uniform_filter(periodogram, _SMOOTHING, mode="wrap")
     floor = float(np.median(periodogram))
     is_signal = (periodogram > _SIGNIFICANT * floor) & _is_likeliest_alias(numerology, shape)
     return numerology.pilot_spacing * (periodogram - floor) * is_signal, floor
+
+
+def _tukey(count: int) -> np.ndarray:
+    from_end = 1 - abs(np.linspace(-1, 1, count + 2)[1:-1])
+    return np.square(np.sin(np.pi / 2 * np.minimum(from_end / _TAPER, 1)))
 
 
 def _is_likeliest_alias(numerology: Numerology, shape: tuple[int, int]) -> np.ndarray:

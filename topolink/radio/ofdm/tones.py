@@ -1,7 +1,7 @@
 """Notching out steady tones: a whistle, mains hum, or an SDR's spike at 0 Hz."""
 
 import numpy as np
-from scipy import fft, ndimage, signal
+from scipy import fft, ndimage
 
 _FRAME = 2048  # samples; a bin is a sixteenth of the carrier spacing
 _STEADY_FRAMES, _NEARBY_BINS = 7, 65
@@ -13,7 +13,7 @@ def without_tones(samples: np.ndarray) -> np.ndarray:
     """(n,) complex64 -> the same."""
     if len(samples) < 2 * _FRAME:
         return samples
-    hop, window = _FRAME // 2, signal.get_window("hann", _FRAME).astype(np.float32)
+    hop, window = _FRAME // 2, np.hanning(_FRAME + 1)[:-1].astype(np.float32)
     padded = np.pad(samples, (hop, hop + -len(samples) % hop))
     spectra = fft.fft(np.lib.stride_tricks.sliding_window_view(padded, _FRAME)[::hop] * window)
     power = ndimage.uniform_filter1d(np.square(abs(spectra), dtype=float), _STEADY_FRAMES, axis=0)

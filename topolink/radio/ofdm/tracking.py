@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
-from scipy import fft, ndimage, signal
+from scipy import fft, ndimage
 
 from . import cells, modulator
 from .acquisition import Lock
@@ -23,7 +23,7 @@ _LAG_STEP, _WINDOW_STEPS = 4, 4  # a run's echoes and drift lie within their pro
 _LEAST_ENERGY = 4.5  # above the noise's mean, at which a block is as likely present as absent
 _JUMP_COST = 26.0  # in that energy; a dropout costs half of it at each end
 _PROFILE_LAGS = 64  # about a run's own, in which its delay profile is measured
-_FILTER_TAPS = 63
+_PASSBAND = 0.53 * OCCUPANCY  # cycles per sample either way
 _ABSENT = -1
 
 
@@ -49,8 +49,8 @@ def track(packet: PacketFormat, samples: np.ndarray, lock: Lock, slip: int) -> l
         slip: The most samples by which a run may lie from where the lock puts it.
     """
     numerology, size = packet.numerology, block_symbols(packet)
-    in_band = signal.firwin(_FILTER_TAPS, 1.06 * OCCUPANCY).astype(np.float32)
-    samples = signal.oaconvolve(samples, in_band, "same")
+    spectrum = fft.fft(samples, fft.next_fast_len(len(samples)))
+    samples = fft.ifft(spectrum * (abs(fft.fftfreq(len(spectrum))) < _PASSBAND))[: len(samples)]
     pilots = packet.scrambler(lock.header, lock.symbols) * numerology.pilots(lock.symbols)
     blocks = [
         modulator.plain(numerology, pilots[first : first + size])
@@ -88,7 +88,8 @@ def _match(samples: np.ndarray, reference: np.ndarray, start: int, count: int) -
     heard = cells.excerpt(samples, start, count + len(reference) - 1)
     energy = np.r_[0, np.cumsum(np.square(abs(heard), dtype=float))]
     local = np.maximum(energy[len(reference) :] - energy[:count], 1e-6 * energy[-1] + 1e-20) / len(reference)
-    match = signal.fftconvolve(heard, reference[::-1].conj(), "valid")
+    size = fft.next_fast_len(len(heard))
+    match = fft.ifft(fft.fft(heard, size) * fft.fft(reference, size).conj())[:count]
     return OCCUPANCY * np.square(abs(match)) / (local * np.vdot(reference, reference).real)
 
 
@@ -135,5 +136,5 @@ def _centre(spectra: np.ndarray, drift: float, prefix: int) -> int:
     """The lag in the middle of a run's echoes, at the middle of the run."""
     moved = drift * (np.arange(len(spectra)) - (len(spectra) - 1) / 2)
     profile = fft.irfft((spectra * np.exp(2j * np.pi * np.outer(moved, fft.rfftfreq(_PROFILE_LAGS)))).sum(0))
-    window = signal.windows.hann(2 * prefix + 1)
+    window = np.hanning(2 * prefix + 1)
     return int(ndimage.convolve1d(profile, window, mode="constant").argmax()) - _PROFILE_LAGS // 2

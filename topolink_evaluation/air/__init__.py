@@ -1,0 +1,1 @@
+"""The study `air`: one-way pictures by sound, ours and analog SSTV, through the same channels."""

@@ -1,0 +1,57 @@
+"""The systems that are compared. Each turns a picture into sound, and sound into a picture of its size."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import sstv
+from PIL import Image
+
+import topolink
+from topolink.air import defaults
+from topolink.air.header import LONGEST_SIDE
+
+from .channels import RATE
+
+
+@dataclass(frozen=True)
+class Topolink:
+    min_snr_db: float = defaults.MIN_SNR_DB
+    model: Any = None
+
+    def transmit(self, image: np.ndarray) -> np.ndarray:
+        return topolink.transmit(
+            image, min_snr_db=self.min_snr_db, max_side=LONGEST_SIDE, sample_rate=RATE, model=self.model
+        ).samples
+
+    def receive(self, audio: np.ndarray, shape: tuple[int, int]) -> np.ndarray | None:
+        heard = topolink.listen(audio, sample_rate=RATE, model=self.model)
+        return next((each.image for each in heard if each.picture), None)
+
+
+@dataclass(frozen=True)
+class Sstv:
+    """An upright picture is turned, and each is stretched to fill the frame. The decoder is told the mode."""
+
+    mode: str
+
+    def transmit(self, image: np.ndarray) -> np.ndarray:
+        mode, lying = getattr(sstv.Mode, self.mode), np.rot90(image, len(image) > image.shape[1])
+        frame = Image.fromarray(lying).resize((mode.image_width, mode.image_height), Image.Resampling.LANCZOS)
+        return sstv.encode(frame, mode, RATE) / np.float32(2**16)
+
+    def receive(self, audio: np.ndarray, shape: tuple[int, int]) -> np.ndarray | None:
+        audio, mode = audio / abs(audio).max(), getattr(sstv.Mode, self.mode)
+        frames = sstv.decode(audio, RATE, mode=mode) or sstv.decode(audio, RATE, mode=mode, header=False)
+        if not frames:
+            return None
+        lying = frames[0].convert("RGB").resize((max(shape), min(shape)), Image.Resampling.LANCZOS)
+        return np.rot90(np.asarray(lying), -(shape[0] > shape[1]))
+
+
+SYSTEMS: dict[str, Topolink | Sstv] = {
+    "topolink": Topolink(),
+    "topolink-9": Topolink(min_snr_db=9),
+    "robot-36": Sstv("ROBOT_36"),
+    "martin-2": Sstv("MARTIN_2"),
+}
