@@ -25,6 +25,7 @@ from topolink.codecs.entropy import (
     read_counted,
     write_counted,
 )
+from topolink.kernels import kernel, plain
 from topolink.sources.images import quality
 from topolink.tda.feature_distance import TILE, grid, largest_errors, tile_distances, tile_of
 from topolink.tda.grey_diagrams import diagram, landscapes
@@ -32,13 +33,18 @@ from topolink.tda.grey_diagrams import diagram, landscapes
 # As shares of the limit, or in deviations of the noise. Each trades broken promises against channel uses.
 _AIM_DEVIATIONS = 1.0  # that the transmitter plans to leave between a foreseen distance and the limit
 _NOISE_DEVIATIONS = 3.5  # that the limit should hold, since noise alone can make a feature
-_PROBE_DEVIATIONS = 4.0  # a feature that lies within so many of the limit is probed
-_LEAST_GAP, _LEAST_HEIGHT = 0.55, 0.8  # of a foreseen landscape and the original's, for a probe
-_TOLERANCE, _MENDED_TOLERANCE = 0.85, 0.94  # of a probe
-_PLACE_STEP, _VALUE_STEP = 1 / 4, 1 / 8
+_PROBE_DEVIATIONS = 2.4  # a feature that lies within so many of the limit is probed
+_PROBED_GAPS = (0.25, 0.62)  # a gap below these is never probed, and one above them always
+_ALWAYS_PROBED = 0.8  # a tile's distance, even if no landscape shows it
+_FADING_FROM, _GROWING_FROM = 0.87, 0.62  # lower tents cannot pass the limit, or hardly
+_FADING_REACH, _GROWING_REACH = 0.25, 2.0  # along a landscape, within which one probe stands for all
+_MOST_HIDDEN = 1 / 3
+_USUAL_CREST, _CREST_POWER = 3.5, 1.4  # a token's largest deviation from its mean, over the RMS
+_TOLERANCE, _MENDED_TOLERANCE = 0.85, 0.92  # of a probe
+_PLACE_STEP, _VALUE_STEP = 1 / 8, 1 / 8
 _NOISE_SLACK_DB, _NOISE_STEP_DB = 0.5, 0.25
 _MOST_PROBES, _LAYERS = 15, 16  # of a tile, and of a landscape
-_BYTES_PER_PROBE, _FEWEST_PROBES = 20, 8  # of the transfer's capacity, at least; and allowed in any case
+_BYTES_PER_PROBE, _FEWEST_PROBES = 3, 8  # at most; and allowed in any case
 _LAYER_PMF = np.r_[0.6, 0.6 ** np.arange(_LAYERS - 1)] + 0.004
 _DIAGRAMS = [(channel, bright) for bright in (False, True) for channel in range(3)]
 
@@ -62,16 +68,17 @@ class FeatureJudge:
 
     def shortfall_db(self, original: np.ndarray, foresight: Foresight) -> np.ndarray:
         """For each token, by how much its errors should fall. The blame goes by their largest errors."""
-        errors = largest_errors(original, foresight.image, TOKEN).max(2)
-        least = max(0.0, self._limit - _AIM_DEVIATIONS * foresight.noise.max())
+        errors, noise = largest_errors(original, foresight.image, TOKEN).max(2), _peak_noise(foresight)
+        least = max(0.0, self._limit - _AIM_DEVIATIONS * noise.max())
         distances = self._distances(original, foresight.image, least) / _of_tiles(errors).clip(1)
         shares = distances.clip(max=1).repeat(TILE // TOKEN, 0).repeat(TILE // TOKEN, 1)
-        risk = errors * shares[: len(errors), : errors.shape[1]] + _AIM_DEVIATIONS * foresight.noise
-        return 20 * np.log10(np.maximum(risk, _NOISE_DEVIATIONS * foresight.noise).clip(1e-3) / self._limit)
+        risk = errors * shares[: len(errors), : errors.shape[1]] + _AIM_DEVIATIONS * noise
+        return 20 * np.log10(np.maximum(risk, _NOISE_DEVIATIONS * noise).clip(1e-3) / self._limit)
 
-    def side_info(self, original: np.ndarray, foresight: Foresight, capacity_bytes: int) -> bytes:
-        thresholds = (self._limit - _PROBE_DEVIATIONS * _of_tiles(foresight.noise)).clip(
-            _LEAST_GAP * self._limit, _TOLERANCE * self._limit
+    def side_info(self, original: np.ndarray, foresight: Foresight, spare_bytes: int) -> bytes:
+        """The probes, in about `spare_bytes` at most."""
+        thresholds = (self._limit - _PROBE_DEVIATIONS * _of_tiles(_peak_noise(foresight))).clip(
+            *(self._limit * share for share in _PROBED_GAPS)
         )
         distances = self._distances(original, foresight.image, thresholds.min())
         found = [
@@ -82,7 +89,7 @@ class FeatureJudge:
                 _MOST_PROBES,
             )
         ]
-        riskiest = sorted(found, reverse=True)[: _FEWEST_PROBES + capacity_bytes // _BYTES_PER_PROBE]
+        riskiest = sorted(found, reverse=True)[: _FEWEST_PROBES + spare_bytes // _BYTES_PER_PROBE]
         words = self._write(np.array(sorted(probe[1:] for probe in riskiest), np.int32), distances.size)
         headroom_db = 0.0 if found else max(0.0, -self.shortfall_db(original, foresight).max())
         least_db = quality.psnr_of(foresight.weighted_mse) - _NOISE_SLACK_DB - headroom_db
@@ -118,26 +125,28 @@ class FeatureJudge:
     def _probes(
         self, original: np.ndarray, foreseen: np.ndarray, tile: int, threshold: float, distance: float
     ) -> Iterator[tuple]:
-        """(gap, tile, diagram, place, layer, value) of the worst place, and of others above the threshold."""
+        """(gap, tile, diagram, place, layer, value) of each feature whose gap is above the threshold."""
         wanted, seen = (
             np.array(
                 [self._landscapes(picture, tile, index, self._places) for index in range(len(_DIAGRAMS))]
             )
             for picture in (original, foreseen)
         )
-        gaps, found = abs(wanted - seen), False
-        hidden = min(distance - gaps.max(), self._limit / 3)
-        gaps *= np.maximum(wanted, seen) >= _LEAST_HEIGHT * min(self._limit, distance)  # lower ones stay near each other
-        while gaps.max() > threshold * found:
+        lost, padded = wanted - seen, np.pad(wanted, ((0, 0), (1, 1), (0, 0)))
+        hidden = min(distance - abs(lost).max(), _MOST_HIDDEN * self._limit)
+        # A feature that fades shows most at its tent's peak, whichever end of its bar has moved.
+        peaks = (wanted >= padded[:, :-2]) & (wanted > padded[:, 2:]) & (wanted > _FADING_FROM * self._limit)
+        gaps = np.where(peaks, abs(lost), -lost * (seen > _GROWING_FROM * self._limit))
+        least = 0 if distance > _ALWAYS_PROBED * self._limit else threshold
+        while gaps.max() > least:
             index, place, layer = worst = np.unravel_index(gaps.argmax(), gaps.shape)
             # The first probe also stands for the part of the distance that no landscape shows.
-            value = wanted[worst] + math.copysign(0 if found else hidden, wanted[worst] - seen[worst])
+            value = wanted[worst] + math.copysign(hidden, lost[worst])
             steps = min(max(round(value / self._value_step), 0), self._value_counts[place] - 1)
             yield gaps[worst], tile, *worst, steps
-            found = True
-            # The same feature shows along the whole side of its tent.
-            near = abs(self._places - self._places[place]) <= self._limit
-            gaps[index, near, layer] = 0
+            reach = self._limit * (_FADING_REACH if lost[worst] > 0 else _GROWING_REACH)
+            same = (abs(self._places - self._places[place]) <= reach) & (lost[index, :, layer] * lost[worst] > 0)
+            gaps[index, same, layer], least, hidden = 0, threshold, 0
 
     def _measure(self, picture: np.ndarray, tile: int, *where: int) -> float:
         index, place, layer = where
@@ -178,6 +187,21 @@ class FeatureJudge:
         place = coder.decode(Uniform(len(self._places)), count)
         layer = coder.decode(Categorical(_LAYER_PMF, perfect=False), count)
         return [index, place, layer, coder.decode(Uniform(), self._value_counts[place])]
+
+
+def _peak_noise(foresight: Foresight) -> np.ndarray:
+    """Each token's noise where it is strongest. It gathers where the detail does, as on a lone star."""
+    return foresight.noise * np.maximum(_crests(plain(foresight.image)) / _USUAL_CREST, 1) ** _CREST_POWER
+
+
+@kernel
+def _crests(image: np.ndarray) -> np.ndarray:
+    crests = np.empty((-(-len(image) // TOKEN), -(-image.shape[1] // TOKEN)))
+    for row, column in np.ndindex(crests.shape):
+        token = image[row * TOKEN : (row + 1) * TOKEN, column * TOKEN : (column + 1) * TOKEN].sum(2)
+        mean = token.mean()
+        crests[row, column] = max(token.max() - mean, mean - token.min()) / (token.std() + 1)
+    return crests
 
 
 def _of_tiles(of_tokens: np.ndarray) -> np.ndarray:

@@ -26,9 +26,8 @@ from .tiling import Tile, by_tiles
 
 GAINS_FILE = "gains.json"
 _ROWS_AT_ONCE = 4
-_BOOST_PER_DB, _MOST_BOOST = 1.0, 6  # grades, for a shortfall that the full forecast still shows
-_BOOST_RESERVE_DB = 0.5  # beyond the draft's aim
-_UNMENDED_SHARE = 0.15  # of the weighted distortion that naming a tile adds; the next burst removes the rest
+_BOOST_PER_DB, _MOST_BOOST = 0.9, 8  # grades, for a shortfall that the full forecast still shows
+_UNMENDED_SHARE = 0.25  # of the weighted distortion that naming a tile adds; the next burst removes the rest
 _NOISE_SLOPE, _NOISE_RESERVE_DB = 1.3, 0.1  # of a burst against excess noise, since late symbols gain less
 _PILOT_BOOST = 3  # where a wrong gain would scale the whole picture, or fail bits that nothing will mend
 
@@ -105,9 +104,8 @@ class DefaultEncoder(Encoder):
         analog = room = max(0, goal.symbols - link_estimate.symbols_for(len(plan.bits)))
         if goal.psnr_db is not None:
             analog = self.symbols_for(goal.psnr_db, link_estimate, room)
-        if grades is not None and aim.distortion:
-            weighted = self._schedule.groups.as_weighted()
-            analog = max(analog, weighted.symbols_for(aim.distortion / predicted, snr, room))
+        if aim.outcome:
+            analog = min(room, max(analog, plan.analog))
         if goal.shortfall:
             foresight = self._foresee(analog, link_estimate)
             if analog < room:
@@ -124,7 +122,7 @@ class DefaultEncoder(Encoder):
     def _boost(self, shortfall_db: np.ndarray, analog: int, snr: float) -> int:
         """Emphasise what the draft missed. Returns the analog symbols that leave the rest as it was."""
         before = self._schedule.groups
-        grades = np.ceil(_BOOST_PER_DB * (shortfall_db + _BOOST_RESERVE_DB)).clip(0, _MOST_BOOST)
+        grades = np.ceil(_BOOST_PER_DB * shortfall_db).clip(0, _MOST_BOOST)
         self._plan = plan = self._plan.boosted(grades[None].astype(int))
         self._schedule, weakest = plan.base.schedule(plan.residual), before.weakest(analog, snr)
         return analog + self._schedule.groups.symbols_down_to(weakest) - before.symbols_down_to(weakest)

@@ -82,6 +82,7 @@ class Plan:
     coder: RangeEncoder  # holds all but the boost, which can be chosen once the rest is known
     base: Base
     residual: np.ndarray
+    analog: int = 0  # the symbols that the aim was forecast to need
 
     @cached_property
     def bits(self) -> bytes:
@@ -132,11 +133,12 @@ class Planner:
         for tier in reversed(range(max(survey.tier, _EMPHASIS_TIER * bool(grades.any())) + 1)):
             side_info, histogram = self._prior.describe(coefficients, tier, survey.floor, survey.spectrum)
             header = self._header(traits, side_info)
-            steps = best_split(self._base_layer, histogram, header.num_bits(), link_estimate, aim).steps
+            split = best_split(self._base_layer, histogram, header.num_bits(), link_estimate, aim)
+            steps = split.steps
             for attempt in dict.fromkeys((steps, Steps(min(steps.coarse + 4, NO_BASE_LAYER)), Steps())):
                 plan = self._finish(header.clone(), coefficients, traits, side_info, attempt)
                 if link_estimate.symbols_for(len(plan.bits)) <= most:
-                    return plan
+                    return replace(plan, analog=split.analog)
             plan.base.axes.bases.apply(coefficients, back=True)
         if link_estimate.symbols_for(len(plan.bits)) < aim.symbols:
             return plan
@@ -161,10 +163,10 @@ class Planner:
             self._prior.sketch, tier=max(survey.tier, _EMPHASIS_TIER), floor=floor, spectrum=survey.spectrum
         )
         outcome = Outcome.of(usual, self._base_layer)
-        grades, distortion = draft.emphasise(
+        grades, outcome = draft.emphasise(
             image, coefficients, survey.colours, describe, outcome, aim.distortion, shortfall
         )
-        return grades, replace(aim, distortion=distortion)
+        return grades, replace(aim, outcome=outcome)
 
     def read(self, bits: bytes, height: int, width: int) -> Base:
         """The receiver's side of `plan`, for one image."""

@@ -28,6 +28,7 @@ class Aim:
     distortion: float | None = None
     hybrid: bool = True
     previewed: bool = False
+    outcome: "Outcome | None" = None  # replaces the distortion, wherever the levels are known
 
 
 @dataclass(frozen=True, order=True)
@@ -36,9 +37,8 @@ class Split:
     distortion: float
     steps: Steps = field(compare=False)
     weakest: float = field(compare=False)  # the variance of the weakest coefficient sent
-    analog_from: float = field(
-        default=math.inf, compare=False
-    )  # the least variance that gets an analog value
+    analog: int = field(default=0, compare=False)  # of the symbols
+    analog_from: float = field(default=math.inf, compare=False)  # the least variance that gets a value
     water: float = field(default=0.0, compare=False)  # such a value's error, over its deviation before
 
 
@@ -60,11 +60,14 @@ class Outcome:
         lost[inside], noise[inside] = 0, (error[left].reshape(-1, 2) * shares).sum(1)
         return cls(lost, noise)
 
-    def eased(self, rise: float) -> np.ndarray:
-        """(2, levels): both, if steps and water were so many levels higher."""
+    def eased(self, rise: float) -> "Outcome":
+        """If steps and water were so many levels higher."""
         level = np.arange(levels.COUNT)
         lost, noise = (np.interp(level - rise, level, each) for each in (self.lost, self.noise))
-        return np.stack([lost, noise * 2 ** (rise / 4)])
+        return Outcome(lost, noise * 2 ** (rise / 4))
+
+    def distortion(self, histogram: Histogram) -> float:
+        return float(histogram.energy @ np.square(self.lost) + histogram.count @ self.noise)
 
 
 def best_split(
@@ -76,6 +79,7 @@ def best_split(
 ) -> Split:
     """The quantiser steps that meet the aim best."""
     snr, most = link_estimate.analog_snr, most_digital(link_estimate, aim)
+    distortion = aim.outcome.distortion(histogram) if aim.outcome else aim.distortion
 
     @cache
     def weigh(steps: Steps) -> Split:
@@ -84,8 +88,8 @@ def best_split(
         if steps != Steps() and digital > most:
             return Split(aim.symbols, math.inf, steps, math.inf)
         groups, analog = Groups.unsent(left.count, left.energy), max(1, aim.symbols - digital)
-        if aim.distortion is not None:
-            analog = groups.symbols_for(aim.distortion, snr, analog)
+        if distortion is not None:
+            analog = groups.symbols_for(distortion, snr, analog)
         taken, after = allocate(groups.variance, groups.error, groups.count, analog, snr)
         in_base_layer = levels.VARIANCE[
             max(0, (steps.fine if steps.fine_below else steps.coarse) - BELOW_STEP)
@@ -96,7 +100,7 @@ def best_split(
             after[-1] / math.sqrt(groups.variance[-1]),
         )
         symbols = min(digital + analog, aim.symbols)
-        return Split(symbols, groups.distortion(analog, snr), steps, max(weakest, 0.1), analog_from, water)
+        return Split(symbols, groups.distortion(analog, snr), steps, max(weakest, 0.1), analog, analog_from, water)
 
     best = weigh(Steps())
     if not aim.hybrid:
