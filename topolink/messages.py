@@ -1,7 +1,7 @@
 """What passes between transmitter, channel and receiver, in process and over gRPC alike.
 
 Only `Burst.symbols` is charged as channel uses. The rest is set-up, framing and feedback: a few
-numbers each, free and without error.
+numbers each, free and without error. With a waveform the symbols are samples, and hold the frame too.
 """
 
 import re
@@ -9,12 +9,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from . import limits
 from .memory import Footprint
 from .radio.profile import ChannelProfile
-from .settings import DEFAULT_SLOT, Settings
+from .settings import DEFAULT_SLOT, OFDM, Settings
 from .sources.base import SourceInfo
 
 LOST = "the picture was lost: its header never arrived; allow more rounds or symbols, or expect a lower SNR"
+_OFDM_MEMORY = 8  # times that of a symbol, for a channel use
 
 
 class TooSmallBudget(ValueError):
@@ -43,6 +45,16 @@ class Setup:
             raise ValueError(
                 f"a budget of {self.budget:,} symbols is above the limit of {source.budget_limit:,}"
             )
+        if self.settings.waveform == OFDM and not source.has_psnr:
+            raise ValueError("the waveform ofdm carries only images")
+        if (
+            self.settings.waveform == OFDM
+            and not self.settings.target_psnr
+            and self.budget > limits.MAX_PACKET_USES
+        ):
+            raise ValueError(
+                f"with the waveform ofdm, a ratio may give {limits.MAX_PACKET_USES:,} channel uses at most"
+            )
         if self.watched and not source.has_psnr:
             raise ValueError("only an image can be watched")
         if not re.fullmatch(r"[\w-]{0,64}", self.transfer_id, re.ASCII):
@@ -50,19 +62,22 @@ class Setup:
 
     @property
     def profile(self) -> ChannelProfile:
-        settings = self.settings
-        return ChannelProfile(
-            self.fading,
-            settings.slot or DEFAULT_SLOT,
-            settings.perfect_csi,
-            settings.expected_snr_db,
-            self.unit_gain,
+        return ChannelProfile.of(
+            self.settings, self.fading, self.settings.slot or DEFAULT_SLOT, self.unit_gain
         )
+
+    @property
+    def longest_burst(self) -> int:
+        """A waveform has more samples than channel uses, and the channel adds silence about them."""
+        if self.settings.waveform != OFDM:
+            return self.budget
+        return 2 * min(self.budget, limits.MAX_PACKET_USES) + 2 * limits.MAX_SILENCE
 
     def memory_in(self, party: Footprint, symbols: int = 0) -> int:
         """The bytes that a party needs once so many symbols are sent. A fixed ratio sends all its budget."""
         planned = 0 if self.settings.target_psnr else round((self.settings.ratio or 0) * self.source.size)
-        return party.of(self.source.pixels, sum(self.source.rows), max(symbols, planned))
+        symbols = max(symbols, planned) * (_OFDM_MEMORY if self.settings.waveform == OFDM else 1)
+        return party.of(self.source.pixels, sum(self.source.rows), symbols)
 
 
 @dataclass(frozen=True)
@@ -119,6 +134,7 @@ class Feedback:
     channel_uses: int = 0  # the channel's meter reading, all rounds so far
     failing_tiles: tuple[int, ...] = ()  # 32x32, numbered row by row: those whose features are not yet kept
     excess_noise_db: float = 0.0  # above what the transmitter foresaw when it chose where to probe them
+    missed: bool = False  # the burst's coded header was not heard, so the burst should come again
 
 
 @dataclass(frozen=True)

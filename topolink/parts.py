@@ -76,6 +76,11 @@ CHANNELS = Registry(
         "clip": "topolink.radio.channel.amplifier:Clip",
         "impulses": "topolink.radio.channel.interference:Impulses",
         "jammer": "topolink.radio.channel.interference:Jammer",
+        "offset": "topolink.radio.channel.offset:Offset",
+        "watterson": "topolink.radio.channel.multipath:Watterson",
+        "tdl-a": "topolink.radio.channel.multipath:TdlA",
+        "tdl-c": "topolink.radio.channel.multipath:TdlC",
+        "tdl-d": "topolink.radio.channel.multipath:TdlD",
     },
 )
 CODECS = Registry(

@@ -13,6 +13,7 @@ from . import limits, parts
 PICTURE, COMPLEX = "picture", "complex"  # the kinds of source
 COMPLEX_CODEC = "simplicial"
 OFF = "off"
+SYMBOLS, OFDM = WAVEFORMS = "symbols", "ofdm"
 DEFAULT_SNR_DB = 10.0
 DEFAULT_TARGET_PSNR = 32.0
 DEFAULT_ROUNDS = 12
@@ -116,6 +117,13 @@ class Settings:
         PICTURE,
     )
     harq: Any = _option(str, "incremental", f"What follows a NAK: {_names(parts.POLICIES)}.", "NAME")
+    waveform: str = _option(
+        str,
+        SYMBOLS,
+        "symbols, or ofdm: samples with a preamble and a coded header, all counted.",
+        "NAME",
+        PICTURE,
+    )
 
     def __post_init__(self) -> None:
         for name in ("ratio", "max_ratio"):
@@ -129,6 +137,10 @@ class Settings:
             check_number("margin_db", self.margin_db, 0, limits.MAX_MARGIN_DB)
         if self.slot is not None:
             _check_whole("slot", self.slot, 1, limits.MAX_BURST_SYMBOLS)
+        if self.waveform not in WAVEFORMS:
+            raise ValueError(f"waveform must be one of {', '.join(WAVEFORMS)}, got {self.waveform!r}")
+        if self.waveform == OFDM and self.perfect_csi:
+            raise ValueError("perfect_csi goes with the waveform symbols; ofdm estimates the channel")
         check_number("expected_snr_db", self.expected_snr_db, *limits.SNR_RANGE_DB)
         _check_whole("rounds", self.rounds, 1, limits.MAX_ROUNDS)
 

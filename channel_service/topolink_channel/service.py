@@ -42,10 +42,11 @@ class ChannelService:
                 )
                 receiver.ask([ReceiveRequest(setup=opening.setup)])
                 yield CarryResponse()
-                for burst in wire.read_bursts(requests, setup.budget, expect):
+                for burst in wire.read_bursts(requests, setup.longest_burst, expect):
+                    before = meter.channel_uses
                     with metrics.STAGE_SECONDS.labels("channel").time():
                         noisy = meter.carry(burst)
-                    metrics.CHANNEL_USES.inc(len(burst.symbols))
+                    metrics.CHANNEL_USES.inc(meter.channel_uses - before)
                     answer = receiver.ask(ReceiveRequest(chunk=chunk) for chunk in wire.burst_chunks(noisy))
                     feedback = meter.carry_back(wire.read_feedback(answer.feedback))
                     yield CarryResponse(feedback=wire.pack(link_pb2.Feedback, feedback))

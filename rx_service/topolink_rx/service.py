@@ -55,17 +55,17 @@ class ReceiverService:
             receiver = Receiver(setup, components)
             with self._deliveries.open(setup.transfer_id, PAYLOADS[setup.source.kind]) as delivery:
                 yield ReceiveResponse()
-                for burst in wire.read_bursts(requests, setup.budget, expect):
+                for burst in wire.read_bursts(requests, setup.longest_burst, expect):
                     with metrics.STAGE_SECONDS.labels("receive").time():
                         feedback = receiver.receive(burst)
                     verdict = "ACK" if feedback.ack else "NAK"
                     metrics.ROUNDS.labels(verdict).inc()
                     logger.info(
-                        "transfer %s: round %d, %s", setup.transfer_id, burst.frame.round_index, verdict
+                        "transfer %s: round %d, %s", setup.transfer_id, receiver.frame.round_index, verdict
                     )
                     yield ReceiveResponse(feedback=wire.pack(link_pb2.Feedback, feedback))
                     if setup.watched:
-                        delivery.show(*views.draw(burst.frame, receiver, setup.source))
+                        delivery.show(*views.draw(receiver.frame, receiver, setup.source))
                 if receiver.latest and context.is_active():
                     delivery.finish(receiver.deliver())
 

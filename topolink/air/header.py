@@ -9,7 +9,7 @@ from topolink.radio.modem import ORDERS
 from topolink.radio.ofdm import bitfields, multiplex
 from topolink.radio.ofdm.multiplex import Multiplex
 from topolink.radio.ofdm.numerology import Numerology
-from topolink.radio.ofdm.packet import PacketFormat
+from topolink.radio.ofdm.packet import HEAD_STARTS, PacketFormat
 from topolink.sources.images.info import COLOUR, DEEP, GREY, PictureInfo
 
 LONGEST_CALLSIGN = 12
@@ -77,8 +77,7 @@ class Header:
 
 
 def packet_format(numerology: Numerology) -> PacketFormat:
-    """The head is sent three times, so that no dropout and no late start takes all copies."""
-    return PacketFormat(numerology, bitfields.size(_FIELDS), header_symbols=9, head_starts=(0, 72, 264))
+    return PacketFormat(numerology, bitfields.size(_FIELDS), header_symbols=9, head_starts=HEAD_STARTS)
 
 
 def fingerprint(model: Model) -> int:

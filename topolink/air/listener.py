@@ -9,8 +9,9 @@ from topolink.models import Model
 from topolink.radio.ofdm.acquisition import Lock, acquire
 from topolink.radio.ofdm.demodulator import demodulate
 from topolink.radio.ofdm.frontend import Downconverter, Frontend
+from topolink.radio.ofdm.numerology import MOST_CLOCK_ERROR
 from topolink.radio.ofdm.packet import VERSION
-from topolink.radio.ofdm.tracking import MOST_CLOCK_ERROR, MOST_SLIP
+from topolink.radio.ofdm.tracking import MOST_SLIP
 
 from .header import fingerprint, packet_format
 from .receiver import Reception, decode

@@ -14,6 +14,7 @@ from topolink.radio.modem import Modulator
 from topolink.radio.ofdm import modulator
 from topolink.radio.ofdm.frontend import Frontend
 from topolink.radio.ofdm.multiplex import Multiplex
+from topolink.radio.ofdm.numerology import effective_snr_db
 from topolink.radio.ofdm.packet import MOST_SYMBOLS, PacketFormat
 from topolink.settings import check_number
 from topolink.sources.images import Picture
@@ -22,8 +23,6 @@ from .header import LONGEST_SIDE, Header, check_callsign, fingerprint, packet_fo
 
 _MIN_SNR_RANGE_DB = (-2, 20)  # the header fails below it, and the peak limit's distortion sets the top
 _USUAL_SURPLUS_DB = 7  # above the weakest channel, which the analog symbols are planned for
-_RECEIVER_LOSS_DB = 0.2  # to channel estimation
-_DISTORTION = 10 ** (-25 / 10)  # of the peak limit and the filters, relative to the signal
 _MOST_RATIO, _LEAST_CAP = 1, 16_384  # cells for each value of a picture, but at least so many
 _ENVELOPE = 0.4  # RMS, which keeps the peaks 1 dB below full scale
 _MOST_SAMPLES = 2**28
@@ -106,8 +105,5 @@ def _symbols(packet: PacketFormat, frontend: Frontend, seconds: float, values: i
 
 
 def _link_estimate(weakest_db: float) -> LinkEstimate:
-    weakest_db, usual_db = (
-        -10 * math.log10(10 ** (-snr_db / 10) + _DISTORTION) - _RECEIVER_LOSS_DB
-        for snr_db in (weakest_db, weakest_db + _USUAL_SURPLUS_DB)
-    )
+    weakest_db, usual_db = effective_snr_db(weakest_db), effective_snr_db(weakest_db + _USUAL_SURPLUS_DB)
     return LinkEstimate(usual_db, margin_db=usual_db - weakest_db, one_shot=True)

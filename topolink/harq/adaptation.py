@@ -7,9 +7,8 @@ import numpy as np
 
 from topolink.codecs.base import Foresight, Goal
 from topolink.messages import Setup, TooSmallBudget
+from topolink.radio import waveforms
 from topolink.radio.link_estimate import LinkEstimate
-from topolink.radio.phy import PhyTransmitter
-from topolink.radio.pilots import Layout
 from topolink.settings import format_ratio
 from topolink.sources.base import Source
 
@@ -36,7 +35,7 @@ class LinkAdapter:
 
     def __init__(self, setup: Setup, components: "Components", source: Source) -> None:
         self.settings, self.profile, self.budget = setup.settings, setup.profile, setup.budget
-        self.phy, self.encoder = PhyTransmitter(self.profile), components.codec.encoder(source.payload)
+        self.phy, self.encoder = waveforms.transmitter(self.profile), components.codec.encoder(source.payload)
         self.used = self.rounds_done = 0
         self._source, self._detector, self._exact = source, components.detector, components.codec.exact
         self._features = components.features
@@ -69,7 +68,7 @@ class LinkAdapter:
             copies: Equal transmissions that share the budget.
         """
         symbols, self._reserve_db = (self.budget - self.used) // copies, reserve_db
-        room, preamble = Layout.suited(self.profile, symbols).room(symbols), self._source.preamble
+        room, preamble = self.phy.layout(symbols, 1).room(symbols), self._source.preamble
         margin_db = self._margin_db(margin_db)
         one_shot = self.settings.rounds == 1
         for tried_db, sure in dict.fromkeys(
@@ -152,7 +151,7 @@ class LinkAdapter:
 
     def _refusal(self, snr_db: float, copies: int) -> str:
         info = self._source.info
-        least = _ADVICE_SLACK * (Layout.suited(self.profile, self.digital).length(self.digital) + 1) * copies
+        least = _ADVICE_SLACK * (self.phy.layout(self.digital, 1).length(self.digital) + 1) * copies
         advice = f"the ratio must be at least {format_ratio(least / info.size)}"
         if least > min(info.ratio_limit * info.size, info.budget_limit):
             advice = (

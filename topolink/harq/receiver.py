@@ -7,9 +7,8 @@ from topolink.codecs.base import Decoder
 from topolink.detectors.base import Arrival, Detector
 from topolink.detectors.features import Findings
 from topolink.messages import Burst, Estimate, Feedback, Frame, Setup
+from topolink.radio import waveforms
 from topolink.radio.equaliser import Equalised
-from topolink.radio.framing import check_burst
-from topolink.radio.phy import PhyReceiver
 
 if TYPE_CHECKING:
     from topolink.components import Components
@@ -21,7 +20,7 @@ class Receiver:
         self._setup, self._sink, self._combines = setup, setup.source.sink(), components.policy.combines
         self._codec, self._detector = components.codec, components.detector
         self._features = components.features
-        self._phy = PhyReceiver(setup.profile, unit_power=self._codec.ratio is not None)
+        self._phy = waveforms.receiver(setup.profile, unit_power=self._codec.ratio is not None)
         self._frames: list[Frame] = []
         self._used = 0
         self._best: tuple[tuple[bool, float], Any] | None = None  # of the attempts that were not combined
@@ -30,13 +29,16 @@ class Receiver:
         self._forget()
 
     def receive(self, burst: Burst) -> Feedback:
-        frame, phy = burst.frame, self._phy
-        check_burst(burst, self._setup, self._frames, self._used)
-        self._frames.append(frame)
+        phy = self._phy
+        heard = phy.admit(burst, self._setup, self._frames, self._used)
+        self._frames.append(frame := heard.frame if heard else Frame(len(self._frames), 0))
         self._used += len(burst.symbols)
+        if not heard:
+            self.latest = Equalised(*[burst.symbols[:0]] * 3)
+            return Feedback(False, phy.snr_db, phy.message is not None, missed=True)
         if not self._combines:
             self._forget()
-        self.latest = phy.receive(burst)
+        self.latest = phy.receive(heard)
         if frame.analog:
             self._decoded = None
         if phy.message is None:
@@ -54,6 +56,11 @@ class Receiver:
         if not self._combines and (not self._best or (ack, estimate.low_db) > self._best[0]):
             self._best = (ack, estimate.low_db), self._decode()
         return Feedback(ack, phy.snr_db, True, estimate=estimate, **asdict(found))
+
+    @property
+    def frame(self) -> Frame:
+        """Of the latest burst."""
+        return self._frames[-1]
 
     def decoded(self) -> Any:
         """The best that the codec has made of the bursts so far; None while it has nothing to go by."""

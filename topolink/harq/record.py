@@ -19,6 +19,8 @@ def record(frame: Frame, channel_uses: int, feedback: Feedback, target_psnr: flo
 
 
 def _reason(frame: Frame, feedback: Feedback, target_psnr: float | None) -> str:
+    if feedback.missed:
+        return "its header was not heard"
     if not frame.digital + frame.analog:
         return f"pilots measure {feedback.snr_db:.1f} dB"
     if not feedback.bits_decoded:

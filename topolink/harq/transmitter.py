@@ -45,7 +45,7 @@ class Transmitter:
             case Repeat(complete):
                 self._expect(self._link.used + len(self._burst.symbols))
                 self._burst = self._flagged(self._burst, complete)
-        return self._burst
+        return self._link.phy.emit(self._burst)
 
     def hear(self, feedback: Feedback) -> Round:
         """Take the feedback on the last burst, and return that round's record."""
@@ -55,7 +55,11 @@ class Transmitter:
             if feedback.failing_tiles or feedback.excess_noise_db:
                 link.encoder.mend(feedback.failing_tiles, feedback.excess_noise_db)
             with suppress(StopIteration):
-                self._order = self._script.send(feedback)
+                self._order = (
+                    Repeat(self._burst.frame.complete) if feedback.missed else self._script.send(feedback)
+                )
+            if isinstance(self._order, Repeat) and link.used + uses > link.budget:
+                self._order = None
         ended = record(self._burst.frame, uses, feedback, link.settings.target_psnr)
         if not feedback.ack and self._order is None:
             ended = replace(ended, reason=f"{ended.reason}; {self._cause_of_end(uses)}")

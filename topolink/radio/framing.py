@@ -42,6 +42,20 @@ def check_burst(burst: Burst, setup: Setup, earlier: Sequence[Frame], used: int)
             f"it needs {slots:,} finite gains",
         )
         _require(0 < burst.state.noise_power < _LOUDEST, "its noise power is not plausible")
+    check_frame(frame, setup, earlier, used)
+
+
+def check_samples(burst: Burst, setup: Setup, earlier: Sequence[Frame]) -> None:
+    """Of a waveform, whose frame is still to be found in them."""
+    _require(
+        len(earlier) < setup.settings.rounds, f"there are more rounds than the {setup.settings.rounds} agreed"
+    )
+    _require(len(burst.symbols) <= setup.longest_burst, f"it overruns the budget of {setup.budget:,} symbols")
+    _require(bool(np.isfinite(burst.symbols).all()), "its symbols are not all finite")
+
+
+def check_frame(frame: Frame, setup: Setup, earlier: Sequence[Frame], used: int) -> None:
+    """Its message and its analog segment must follow from the earlier frames."""
     if frame.digital:
         _require(frame.order in ORDERS, f"the modem has no order {frame.order}")
         most = min(setup.source.longest_message, setup.budget * max(ORDERS) // 8) + _SPARE_BYTES

@@ -1,13 +1,16 @@
 """The physical layer: a digital message and analog symbols <-> bursts with pilots."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 import numpy as np
 
-from topolink.messages import Burst, Frame
+from topolink.messages import Burst, Frame, Setup
 
 from .equaliser import Equalised, Equaliser
+from .framing import check_burst
 from .modem import Demodulator, Modulator
 from .pilots import Layout, assemble
 from .profile import ChannelProfile
@@ -27,6 +30,19 @@ class Segment:
     snr: np.ndarray  # (n,) float32: the reciprocal of each one's noise power
 
 
+class Equalising(Protocol):
+    """What a receiver needs of its `Equaliser`."""
+
+    @property
+    def noise_power(self) -> float: ...
+    @property
+    def snr_db(self) -> float: ...
+    @property
+    def channel_fits(self) -> bool: ...
+    def equalise(self, burst: Burst) -> Equalised: ...
+    def confirm(self, data: Equalised, sent: np.ndarray) -> None: ...
+
+
 class PhyTransmitter:
     def __init__(self, profile: ChannelProfile) -> None:
         self._profile, self._digital_sent, self._segments = profile, 0, 0
@@ -38,8 +54,9 @@ class PhyTransmitter:
         if message:
             self._modulator = Modulator(message, order)
 
-    def layout(self, length: int) -> Layout:
-        return Layout.suited(self._profile, length, self._pilot_boost)
+    def layout(self, length: int, boost: float | None = None) -> Layout:
+        """By default with the boost of the message that is loaded."""
+        return Layout.suited(self._profile, length, boost or self._pilot_boost)
 
     def cost(self, data: int) -> int:
         """The channel uses of a burst with so many data symbols."""
@@ -62,13 +79,21 @@ class PhyTransmitter:
         frame = replace(frame, analog_index=self._segments, analog_snr_db=snr_db, analog=len(analog))
         symbols = [self._modulator.symbols(self._digital_sent, digital)] if digital else []
         self._digital_sent, self._segments = self._digital_sent + digital, self._segments + (len(analog) > 0)
-        return Burst(frame, assemble(np.concatenate([*symbols, analog]), layout, len(analog) > 0))
+        return Burst(frame, self._assemble(np.concatenate([*symbols, analog]), layout, len(analog) > 0))
+
+    def emit(self, burst: Burst) -> Burst:
+        """What goes into the channel for a burst."""
+        return burst
+
+    def _assemble(self, data: np.ndarray, layout: Layout, analog: bool) -> np.ndarray:
+        return assemble(data, layout, analog)
 
 
 class PhyReceiver:
     def __init__(self, profile: ChannelProfile, unit_power: bool) -> None:
         """`unit_power` says that the data has power 1 by itself, so that no burst was scaled."""
-        self._profile, self._equaliser, self._bursts = profile, Equaliser(profile, unit_power), 0
+        self._profile, self._bursts = profile, 0
+        self._equaliser: Equalising = Equaliser(profile, unit_power)
         self.forget()
 
     def forget(self) -> None:
@@ -76,6 +101,11 @@ class PhyReceiver:
         self._heard: list[tuple[Frame, Equalised]] = []
         self._demodulator: Demodulator | None = None
         self.message: bytes | None = None  # once it has passed its CRC
+
+    def admit(self, burst: Burst, setup: Setup, earlier: Sequence[Frame], used: int) -> Burst | None:
+        """What came out of the channel, checked and ready for `receive`; None if its frame was not heard."""
+        check_burst(burst, setup, earlier, used)
+        return burst
 
     def receive(self, burst: Burst) -> Equalised:
         frame, data = burst.frame, self._equaliser.equalise(burst)

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from topolink.settings import DEFAULT_SLOT, DEFAULT_SNR_DB
+from topolink.settings import DEFAULT_SLOT, DEFAULT_SNR_DB, OFDM, SYMBOLS, Settings
 
 from .link_estimate import LinkEstimate
+from .ofdm.numerology import effective_snr_db
 
 SHORTEST_ESTIMATED_SLOT = 8
 
@@ -16,6 +17,13 @@ class ChannelProfile:
     perfect_csi: bool = False
     expected_snr_db: float = DEFAULT_SNR_DB
     unit_gain: bool = True  # the fades have mean power 1, so the noise alone gives the SNR
+    waveform: str = SYMBOLS
+
+    @classmethod
+    def of(cls, settings: Settings, fading: bool, slot: int, unit_gain: bool) -> "ChannelProfile":
+        if settings.waveform == OFDM:  # whose receiver takes any level, and so assumes no gain
+            return cls(fading, slot, False, effective_snr_db(settings.expected_snr_db), False, OFDM)
+        return cls(fading, slot, settings.perfect_csi, settings.expected_snr_db, unit_gain)
 
     def __post_init__(self) -> None:
         if self.estimates_fades and self.slot < SHORTEST_ESTIMATED_SLOT:

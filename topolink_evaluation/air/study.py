@@ -27,7 +27,8 @@ _USUAL_SNR_DB = 10.0
 _USUAL_CONDITIONS = (
     *product(["steady"], (3.0, 10.0, 15.0, 20.0)),
     ("poor", 10.0),
-    *product(("tuned", "drops", "dropout", "whistle", "cut"), [15.0]),
+    *product(["tuned"], (10.0, 15.0, 20.0)),
+    *product(("drops", "dropout", "whistle", "cut"), [15.0]),
     *product(("room", "opus", "mp3"), [40.0]),
 )
 
@@ -73,7 +74,7 @@ def evaluate(
         raise ValueError("the air study takes one model")
     conditions = _conditions(lists.get("channel", ()), lists.get("snr_db", ()))
     if out:
-        make_folder(out / "air")
+        make_folder(out)
     work = list(product(lists.get("codec") or _USUAL_SYSTEMS, pictures))
     table = AirTable(
         [
@@ -83,9 +84,9 @@ def evaluate(
         ]
     )
     if out:
-        tables.write_csv(out / "air" / "transfers.csv", table.transfers)
-        tables.write_csv(out / "air" / "summary.csv", table)
-        write_whole(out / "air" / "summary.md", f"{table}\n".encode())
+        tables.write_csv(out / "air-transfers.csv", table.transfers)
+        tables.write_csv(out / "air.csv", table)
+        write_whole(out / "air.md", f"{table}\n".encode())
     return table
 
 

@@ -6,12 +6,15 @@ from typing import Any
 import numpy as np
 import sstv
 from PIL import Image
+from scipy import signal
 
 import topolink
 from topolink.air import defaults
 from topolink.air.header import LONGEST_SIDE
 
 from .channels import RATE
+
+_SSTV_BAND_HZ = (1000, 2500)  # its decoder has no filter of its own
 
 
 @dataclass(frozen=True)
@@ -41,9 +44,8 @@ class Sstv:
         return sstv.encode(frame, mode, RATE) / np.float32(2**16)
 
     def receive(self, audio: np.ndarray, shape: tuple[int, int]) -> np.ndarray | None:
-        audio, mode = audio / abs(audio).max(), getattr(sstv.Mode, self.mode)
-        frames = sstv.decode(audio, RATE, mode=mode) or sstv.decode(audio, RATE, mode=mode, header=False)
-        if not frames:
+        tones = signal.sosfiltfilt(signal.butter(4, _SSTV_BAND_HZ, "band", fs=RATE, output="sos"), audio)
+        if not (frames := sstv.decode(tones / abs(tones).max(), RATE, mode=getattr(sstv.Mode, self.mode))):
             return None
         lying = frames[0].convert("RGB").resize((max(shape), min(shape)), Image.Resampling.LANCZOS)
         return np.rot90(np.asarray(lying), -(shape[0] > shape[1]))

@@ -74,6 +74,7 @@ def evaluate(
             "save_pictures": [save_pictures] * save_pictures,
             "jobs": _listed(jobs),
         }
+        lists["perfect_csi"] = [each for each in lists.get("perfect_csi", ()) if each]
         return air.evaluate(pictures.survey(images)[:first], lists, seeds or 1, folder)
     arms = arms_of(study, Grid(lists, seeds))
     for name in plot_formats:

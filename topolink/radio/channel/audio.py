@@ -8,9 +8,14 @@ from scipy import fft, signal
 from topolink.radio.ofdm.cells import shifted
 from topolink.radio.ofdm.frontend import NOISE_BANDWIDTH_HZ, resampled
 
-from .multipath import WattersonGood, WattersonModerate, WattersonPoor
+from .multipath import Watterson
 
-PATHS = {"steady": None, "good": WattersonGood, "moderate": WattersonModerate, "poor": WattersonPoor}
+PATHS = {
+    "steady": None,
+    "good": (0.5, 0.1),
+    "moderate": (1, 0.5),
+    "poor": (2, 1),
+}  # delay in ms, spread in Hz
 
 
 def through_radio(
@@ -44,7 +49,7 @@ def through_radio(
     padded = np.pad(audio.astype(np.float32), round(sample_rate / 2))
     analytic = signal.hilbert(padded, fft.next_fast_len(len(padded)))[: len(padded)]
     if fading := PATHS[path]:
-        analytic = fading(sample_rate)(analytic, rng)
+        analytic = Watterson(*fading, sample_rate)(analytic, rng)
     heard = resampled(shifted(analytic, offset_hz / sample_rate), 1, 1 + clock_ppm * 1e-6).real
     return heard + math.sqrt(noise_power) * rng.standard_normal(len(heard), np.float32)
 

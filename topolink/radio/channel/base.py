@@ -15,6 +15,7 @@ class Impairment:
     adds_noise = False
     place = PROPAGATION
     coherence: int | None = None  # symbols for which its gain hardly changes; None if it does not fade
+    needs_waveform = False  # it delays or shifts samples, which bare symbols cannot follow
     slot = 1  # symbols to a pilot group; the link sets it before the first burst
     gains: np.ndarray | None = None  # of the last burst, for perfect CSI: one for each slot, or each symbol
 

@@ -11,7 +11,7 @@ import numpy as np
 from topolink import parts
 from topolink.messages import ChannelState
 from topolink.radio.profile import SHORTEST_ESTIMATED_SLOT, ChannelProfile
-from topolink.settings import DEFAULT_SLOT, Settings, Weather
+from topolink.settings import DEFAULT_SLOT, OFDM, Settings, Weather
 
 from . import complex_gaussian
 from .base import PROPAGATION, Impairment
@@ -47,16 +47,21 @@ class ChannelModel:
                 "perfect_csi needs a channel whose noise the link adds, and which fades only once"
             )
         slot = settings.slot or max(min(spans, default=DEFAULT_SLOT), SHORTEST_ESTIMATED_SLOT)
-        return ChannelProfile(
-            bool(spans), slot, settings.perfect_csi, settings.expected_snr_db, not self.adds_noise
-        )
+        if settings.waveform != OFDM and any(
+            getattr(stage, "needs_waveform", False) for stage in self.stages
+        ):
+            raise ValueError(
+                f"the channel {parts.name_of(settings.channel)} acts on samples: it needs the waveform ofdm"
+            )
+        return ChannelProfile.of(settings, bool(spans), slot, not self.adds_noise)
 
 
 class Chain:
     """A channel model at work: it passes bursts through the stages, and adds the noise unless they do."""
 
-    def __init__(self, model: ChannelModel, slot: int, weather: Weather) -> None:
-        self._model, self._noise_power = model, 10 ** (-weather.snr_db / 10)
+    def __init__(self, model: ChannelModel, slot: int, weather: Weather, occupancy: float = 1) -> None:
+        """The SNR holds in the share `occupancy` of the band, which the signal fills."""
+        self._model, self._noise_power = model, 10 ** (-weather.snr_db / 10) / occupancy
         self._noise_rng, *self._rngs = np.random.default_rng(weather.seed).spawn(1 + len(model.stages))
         if model.adds_noise:  # so that a function that adds AWGN draws the noise of `awgn`
             self._rngs[-1] = self._noise_rng

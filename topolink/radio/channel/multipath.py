@@ -74,21 +74,6 @@ class Watterson(TappedDelayLine):
         return special.ndtri(quantiles)
 
 
-class WattersonGood(Watterson):
-    def __init__(self, sample_rate: float = HF_RATE) -> None:
-        super().__init__(0.5, 0.1, sample_rate)
-
-
-class WattersonModerate(Watterson):
-    def __init__(self, sample_rate: float = HF_RATE) -> None:
-        super().__init__(1, 0.5, sample_rate)
-
-
-class WattersonPoor(Watterson):
-    def __init__(self, sample_rate: float = HF_RATE) -> None:
-        super().__init__(2, 1, sample_rate)
-
-
 class _Tdl(TappedDelayLine):
     """`delay_spread_ns` is the RMS, and `doppler_hz` the largest shift."""
 

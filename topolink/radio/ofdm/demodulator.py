@@ -41,7 +41,9 @@ def demodulate(packet: PacketFormat, samples: np.ndarray, lock: Lock, slip: int 
             values, quality = channel.equalise(heard)
             kept &= quality.sum(1) > snr[rows].sum(1)
             symbols[rows[kept]], snr[rows[kept]] = values[kept], quality[kept]
-            powers[rows[kept]] = np.c_[np.square(abs(channel.gains)).mean(1), channel.noise.mean(1)][kept]
+            powers[rows[kept]] = np.c_[
+                np.square(abs(channel.gains)).mean(1), channel.loss * channel.noise.mean(1)
+            ][kept]
             end = max(end, round(starts[kept].max(initial=0)) + numerology.period)
     is_data, is_heard = packet.is_data(lock.symbols), snr.any(1)
     snr_db = 10 * math.log10(powers[:, 0].sum() / powers[:, 1].sum()) if is_heard.any() else -math.inf

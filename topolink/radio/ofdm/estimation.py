@@ -18,6 +18,7 @@ _USUAL_DELAY, _USUAL_DOPPLER = 8, 0.04  # samples, and cycles per symbol: they d
 _WIDEST_DOPPLER = 0.05  # cycles per symbol, where it is not measured
 _LEAST_NOISE = 1e-4  # of the power received
 _ITERATIONS, _TOLERANCE = 25, 1e-4
+_NEWTON_STEPS = 4
 _MOST_FITTED = 0.6
 _POOLED = 300  # errors in each local estimate of the noise
 _OUTLIER = 4.5  # standard errors by which one symbol or one carrier must be noisier than its neighbours
@@ -25,15 +26,14 @@ _OUTLIER = 4.5  # standard errors by which one symbol or one carrier must be noi
 
 @dataclass(frozen=True)
 class ChannelEstimate:
-    """Both are (symbols, CARRIERS)."""
-
-    gains: np.ndarray
-    noise: np.ndarray  # power: noise, interference, and the error of the gains
+    gains: np.ndarray  # (symbols, CARRIERS)
+    noise: np.ndarray  # (symbols, CARRIERS): the power of noise and interference
+    loss: float  # the factor by which the error of the gains adds to that
 
     def equalise(self, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The cells as sent plus noise, and the linear SNR of each."""
         power = np.square(abs(self.gains))
-        snr = (power / self.noise).astype(np.float32)
+        snr = (power / (self.noise * self.loss)).astype(np.float32)
         return (cells * self.gains.conj() / (power + 1e-9 * self.noise)).astype(np.complex64), snr
 
 
@@ -52,18 +52,44 @@ def estimate(
     is_known, seen = sent != 0, cells * sent.conj()
     pilots = numerology.pilots(len(cells), first) & is_known
     shape = (fft.next_fast_len(3 * len(cells) // 2 + 8), _DELAY_BINS)
-    power = float(np.square(abs(seen[is_known])).mean()) + 1e-12
+    least, is_likeliest = _LEAST_NOISE * _power(seen[is_known]), _is_likeliest_alias(numerology, shape)
+    steady = _strongest_path(seen, is_known, is_likeliest)
+    seen = (seen - steady) * is_known
     if pilots.sum() >= _FEWEST_PILOTS:
-        scattering, floor = _measured_scattering(numerology, seen, pilots, shape)
+        scattering, floor = _measured_scattering(numerology, seen, pilots, is_likeliest)
     else:
-        scattering, floor = power * _widest_scattering(numerology, len(cells), shape), power / 8
-    noise = np.full(cells.shape, max(floor, _LEAST_NOISE * power)) if earlier is None else earlier
-    gains = _wiener(seen, is_known, scattering, noise)
-    # A fit takes this share of the noise for signal, which lowers its errors here and raises them elsewhere.
-    density = is_known.mean()
-    fitted = min(np.mean(scattering / (density * scattering + np.median(noise))), _MOST_FITTED)
-    errors = np.square(abs(seen - gains)) * is_known / (1 - fitted) ** 2
-    return ChannelEstimate(gains, _noise(errors + _LEAST_NOISE * power * is_known, is_known))
+        left = _power(seen[is_known])
+        floor = left / 4 if earlier is None else float(np.median(earlier))
+        scattering = max(left - floor, 0) * _widest_scattering(numerology, len(cells), shape)
+    noise = np.full(cells.shape, max(floor, least)) if earlier is None else earlier
+    scattered = _wiener(seen, is_known, scattering, noise)
+
+    # The fit takes a share of the noise for signal, which lowers its errors here and raises them elsewhere.
+    of_heads, of_pilots = (
+        min(np.mean(scattering / (scattering / spacing + np.median(noise))), _MOST_FITTED)
+        for spacing in (1, numerology.pilot_spacing)
+    )
+    fitted = np.where(is_known.all(1, keepdims=True), of_heads, of_pilots)
+    errors = (np.square(abs(seen - scattered)) / (1 - fitted) + least) * is_known
+    return ChannelEstimate(steady + scattered, _noise(errors, is_known), 1 / (1 - of_pilots))
+
+
+def _power(values: np.ndarray) -> float:
+    return float(np.square(abs(values)).mean()) + 1e-12
+
+
+def _strongest_path(seen: np.ndarray, is_known: np.ndarray, is_likeliest: np.ndarray) -> np.ndarray:
+    """Its gains, by least squares. Without it, a steady channel leaves the filter nothing but noise."""
+    shape, places = is_likeliest.shape, np.argwhere(is_known)
+    peak = np.unravel_index((abs(fft.fft2(seen, shape)) * is_likeliest).argmax(), shape)
+    slopes, centred = 2 * np.pi * np.divide(peak, shape), places - places.mean(0)
+    for _ in range(_NEWTON_STEPS):
+        level = seen[is_known] * np.exp(-1j * places @ slopes)
+        slopes += np.linalg.lstsq(centred, (level / (level.mean() or 1)).imag)[0]
+    path = np.outer(
+        *(np.exp(1j * slope * np.arange(side)) for slope, side in zip(slopes, seen.shape, strict=True))
+    )
+    return (path * (seen * path.conj())[is_known].mean()).astype(np.complex64)
 
 
 def _axes(shape: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
@@ -79,14 +105,14 @@ def _widest_scattering(numerology: Numerology, symbols: int, shape: tuple[int, i
 
 
 def _measured_scattering(
-    numerology: Numerology, seen: np.ndarray, pilots: np.ndarray, shape: tuple[int, int]
+    numerology: Numerology, seen: np.ndarray, pilots: np.ndarray, is_likeliest: np.ndarray
 ) -> tuple[np.ndarray, float]:
     """The power at each Doppler shift and delay, and the noise floor."""
     window = pilots * np.outer(*map(_tukey, seen.shape))
-    periodogram = np.square(abs(fft.fft2(seen * window, shape))) / np.square(window).sum()
+    periodogram = np.square(abs(fft.fft2(seen * window, is_likeliest.shape))) / np.square(window).sum()
     periodogram = ndimage.uniform_filter(periodogram, _SMOOTHING, mode="wrap")
     floor = float(np.median(periodogram))
-    is_signal = (periodogram > _SIGNIFICANT * floor) & _is_likeliest_alias(numerology, shape)
+    is_signal = (periodogram > _SIGNIFICANT * floor) & is_likeliest
     return numerology.pilot_spacing * (periodogram - floor) * is_signal, floor
 
 
@@ -114,6 +140,8 @@ def _wiener(seen: np.ndarray, is_known: np.ndarray, scattering: np.ndarray, nois
     variance = scattering / scattering.size
     posterior = variance / (1 + variance * weights.sum())  # of each path by itself: the preconditioner
     present = np.flatnonzero(variance > 1e-6 * variance.max())
+    if not len(present):
+        return np.zeros_like(seen)
     scale, prior = np.sqrt(posterior.flat[present]), posterior.flat[present] / variance.flat[present]
 
     def gains(strengths: np.ndarray) -> np.ndarray:

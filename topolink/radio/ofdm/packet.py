@@ -12,6 +12,7 @@ from .numerology import CARRIERS, Numerology
 
 VERSION = 1  # of everything on the air
 PREAMBLE_SYMBOLS = 2
+HEAD_STARTS = (0, 72, 264)  # so that no dropout and no late start takes all copies
 HEADER_ORDER = 2  # QPSK
 PACKET_FIELDS = {"version": 8, "copy": 2, "symbols": 14}  # bits, ahead of the caller's header
 MOST_SYMBOLS = 2 ** PACKET_FIELDS["symbols"] - 1
@@ -41,7 +42,7 @@ class PacketFormat:
     def capacity(self, symbols: int) -> int:
         """The data cells in a packet of so many OFDM symbols."""
         in_heads = sum(min(max(symbols - start, 0), self.head_symbols) for start in self.head_starts)
-        return (symbols - in_heads) * (CARRIERS - CARRIERS // self.numerology.pilot_spacing)
+        return (symbols - in_heads) * self.numerology.data_carriers
 
     def symbols_for(self, cells: int) -> int:
         """The fewest OFDM symbols that hold so many data cells."""

@@ -13,11 +13,10 @@ from scipy import fft, ndimage
 
 from . import cells, modulator
 from .acquisition import Lock
-from .numerology import CARRIERS, OCCUPANCY
+from .numerology import CARRIERS, MOST_CLOCK_ERROR, OCCUPANCY
 from .packet import PacketFormat
 
 MOST_SLIP = 15_360  # samples that may be dropped or added in all
-MOST_CLOCK_ERROR = 1e-3
 _BLOCK_PILOTS = 32
 _LAG_STEP, _WINDOW_STEPS = 4, 4  # a run's echoes and drift lie within their product, in samples
 _LEAST_ENERGY = 4.5  # above the noise's mean, at which a block is as likely present as absent

@@ -7,7 +7,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Settings(_message.Message):
-    __slots__ = ("ratio", "target_psnr", "max_ratio", "rounds", "expected_snr_db", "channel", "slot", "perfect_csi", "codec", "detector", "harq", "margin_db", "keep_features")
+    __slots__ = ("ratio", "target_psnr", "max_ratio", "rounds", "expected_snr_db", "channel", "slot", "perfect_csi", "codec", "detector", "harq", "margin_db", "keep_features", "waveform")
     RATIO_FIELD_NUMBER: _ClassVar[int]
     TARGET_PSNR_FIELD_NUMBER: _ClassVar[int]
     MAX_RATIO_FIELD_NUMBER: _ClassVar[int]
@@ -21,6 +21,7 @@ class Settings(_message.Message):
     HARQ_FIELD_NUMBER: _ClassVar[int]
     MARGIN_DB_FIELD_NUMBER: _ClassVar[int]
     KEEP_FEATURES_FIELD_NUMBER: _ClassVar[int]
+    WAVEFORM_FIELD_NUMBER: _ClassVar[int]
     ratio: float
     target_psnr: float
     max_ratio: float
@@ -34,7 +35,8 @@ class Settings(_message.Message):
     harq: str
     margin_db: float
     keep_features: str
-    def __init__(self, ratio: _Optional[float] = ..., target_psnr: _Optional[float] = ..., max_ratio: _Optional[float] = ..., rounds: _Optional[int] = ..., expected_snr_db: _Optional[float] = ..., channel: _Optional[str] = ..., slot: _Optional[int] = ..., perfect_csi: _Optional[bool] = ..., codec: _Optional[str] = ..., detector: _Optional[str] = ..., harq: _Optional[str] = ..., margin_db: _Optional[float] = ..., keep_features: _Optional[str] = ...) -> None: ...
+    waveform: str
+    def __init__(self, ratio: _Optional[float] = ..., target_psnr: _Optional[float] = ..., max_ratio: _Optional[float] = ..., rounds: _Optional[int] = ..., expected_snr_db: _Optional[float] = ..., channel: _Optional[str] = ..., slot: _Optional[int] = ..., perfect_csi: _Optional[bool] = ..., codec: _Optional[str] = ..., detector: _Optional[str] = ..., harq: _Optional[str] = ..., margin_db: _Optional[float] = ..., keep_features: _Optional[str] = ..., waveform: _Optional[str] = ...) -> None: ...
 
 class Weather(_message.Message):
     __slots__ = ("snr_db", "seed", "missing", "distorted")
@@ -123,7 +125,7 @@ class Estimate(_message.Message):
     def __init__(self, psnr_db: _Optional[float] = ..., low_db: _Optional[float] = ..., high_db: _Optional[float] = ...) -> None: ...
 
 class Feedback(_message.Message):
-    __slots__ = ("ack", "snr_db", "bits_decoded", "parity_wanted", "estimate", "channel_uses", "failing_tiles", "excess_noise_db")
+    __slots__ = ("ack", "snr_db", "bits_decoded", "parity_wanted", "estimate", "channel_uses", "failing_tiles", "excess_noise_db", "missed")
     ACK_FIELD_NUMBER: _ClassVar[int]
     SNR_DB_FIELD_NUMBER: _ClassVar[int]
     BITS_DECODED_FIELD_NUMBER: _ClassVar[int]
@@ -132,6 +134,7 @@ class Feedback(_message.Message):
     CHANNEL_USES_FIELD_NUMBER: _ClassVar[int]
     FAILING_TILES_FIELD_NUMBER: _ClassVar[int]
     EXCESS_NOISE_DB_FIELD_NUMBER: _ClassVar[int]
+    MISSED_FIELD_NUMBER: _ClassVar[int]
     ack: bool
     snr_db: float
     bits_decoded: bool
@@ -140,4 +143,5 @@ class Feedback(_message.Message):
     channel_uses: int
     failing_tiles: _containers.RepeatedScalarFieldContainer[int]
     excess_noise_db: float
-    def __init__(self, ack: _Optional[bool] = ..., snr_db: _Optional[float] = ..., bits_decoded: _Optional[bool] = ..., parity_wanted: _Optional[int] = ..., estimate: _Optional[_Union[Estimate, _Mapping]] = ..., channel_uses: _Optional[int] = ..., failing_tiles: _Optional[_Iterable[int]] = ..., excess_noise_db: _Optional[float] = ...) -> None: ...
+    missed: bool
+    def __init__(self, ack: _Optional[bool] = ..., snr_db: _Optional[float] = ..., bits_decoded: _Optional[bool] = ..., parity_wanted: _Optional[int] = ..., estimate: _Optional[_Union[Estimate, _Mapping]] = ..., channel_uses: _Optional[int] = ..., failing_tiles: _Optional[_Iterable[int]] = ..., excess_noise_db: _Optional[float] = ..., missed: _Optional[bool] = ...) -> None: ...
