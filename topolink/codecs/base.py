@@ -1,5 +1,6 @@
 """What the link needs of a codec: bits that must arrive exactly, then any number of analog symbols."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol, Self
@@ -39,6 +40,7 @@ class Goal:
     psnr_db: float | None = None
     feedback: bool = True  # whether bits that fail can be mended
     shortfall: Shortfall | None = None  # if features are to be kept
+    usual_mse: float = math.inf  # at which a photo keeps most of them without emphasis
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,7 @@ from topolink.tda.grey_diagrams import diagram, landscapes
 # As shares of the limit, or in deviations of the noise. Each trades broken promises against channel uses.
 _AIM_DEVIATIONS = 1.0  # that the transmitter plans to leave between a foreseen distance and the limit
 _NOISE_DEVIATIONS = 3.5  # that the limit should hold, since noise alone can make a feature
+_USUAL_DEVIATIONS = 3.8  # of a photo's whole error, that the limit should hold before any emphasis
 _PROBE_DEVIATIONS = 2.4  # a feature that lies within so many of the limit is probed
 _PROBED_GAPS = (0.25, 0.62)  # a gap below these is never probed, and one above them always
 _ALWAYS_PROBED = 0.8  # a tile's distance, even if no landscape shows it
@@ -60,6 +61,7 @@ class Findings:
 class FeatureJudge:
     def __init__(self, limit: float) -> None:
         self._limit, self._value_step = limit, max(1.0, _VALUE_STEP * limit)
+        self.usual_mse = (limit / _USUAL_DEVIATIONS) ** 2
         self._named: set[int] = set()  # by the receiver's NAKs
         self._places = np.arange(0.5, 255, max(1.0, _PLACE_STEP * limit))
         self._value_counts = (

@@ -1,5 +1,6 @@
 """Link adaptation: fitting a source to the channel, to the budget and to the target."""
 
+from dataclasses import replace
 from itertools import product
 from typing import TYPE_CHECKING
 
@@ -79,12 +80,9 @@ class LinkAdapter:
             reserved = estimate.symbols_for(_SIDE_INFO_BYTES * self.judged) + estimate.symbols_for(
                 len(preamble)
             )
-            goal = Goal(
-                max(1, room - reserved),
-                self._aim_db(),
-                not one_shot,
-                self._shortfall_db if self._features else None,
-            )
+            goal = Goal(max(1, room - reserved), self._aim_db(), not one_shot)
+            if self._features:
+                goal = replace(goal, shortfall=self._shortfall_db, usual_mse=self._features.usual_mse)
             self.encoding = plan = self.encoder.plan(estimate, goal)
             capacity = len(plan.bits) + estimate.bytes_in(plan.analog) if self.judged else 0
             side_info = (

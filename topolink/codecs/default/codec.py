@@ -96,7 +96,7 @@ class DefaultEncoder(Encoder):
         predicted = 10 ** (self._codec.gains_db.get("predictor", 0) * hybrid / 10)
         aim = Aim(goal.symbols, distortion and distortion * predicted, hybrid, not goal.feedback)
         if goal.shortfall:
-            grades, aim = planner.emphasise(self._image, link_estimate, aim, goal.shortfall)
+            grades, aim = planner.emphasise(self._image, link_estimate, aim, goal.shortfall, goal.usual_mse)
         self._plan = plan = planner.plan(self._image[None], link_estimate, aim, grades)
         np.subtract(plan.residual, self._codec.predict(plan.base), out=plan.residual)
         self._schedule, self._started = plan.base.schedule(plan.residual), False

@@ -149,24 +149,28 @@ class Planner:
         return self._finish(self._header(traits, bare), coefficients, traits, bare, Steps())
 
     def emphasise(
-        self, image: np.ndarray, link_estimate: LinkEstimate, aim: Aim, shortfall: Shortfall
+        self, image: np.ndarray, link_estimate: LinkEstimate, aim: Aim, shortfall: Shortfall, mse: float
     ) -> tuple[np.ndarray | None, Aim]:
-        """The grades that remove the shortfall, and the aim with them. None, if the aim is out of reach."""
+        """The grades that remove the shortfall, and the aim with them. None, if the aim is out of reach.
+
+        They start from a picture that meets both the aim and the `mse`.
+        """
         coefficients = transform.analyse(transform.to_planes(image[None])[0])
         survey = self._survey(coefficients, link_estimate, aim)
         if aim.distortion is None or survey.split.distortion > _OUT_OF_REACH * aim.distortion:
             return None, aim
+        distortion = min(aim.distortion, mse * coefficients.size)
         # A sparse picture may meet its PSNR with nothing sent, which would leave emphasis nothing to act on.
-        usual = usual_split(self._base_layer, link_estimate, aim.distortion / coefficients.size, aim.hybrid)
+        usual = usual_split(self._base_layer, link_estimate, distortion / coefficients.size, aim.hybrid)
         floor = min(survey.floor, _class_floor(usual, link_estimate) * draft.MOST_EASED)
         describe = partial(
             self._prior.sketch, tier=max(survey.tier, _EMPHASIS_TIER), floor=floor, spectrum=survey.spectrum
         )
         outcome = Outcome.of(usual, self._base_layer)
         grades, outcome = draft.emphasise(
-            image, coefficients, survey.colours, describe, outcome, aim.distortion, shortfall
+            image, coefficients, survey.colours, describe, outcome, distortion, shortfall
         )
-        return grades, replace(aim, outcome=outcome)
+        return grades, replace(aim, distortion=distortion, outcome=outcome)
 
     def read(self, bits: bytes, height: int, width: int) -> Base:
         """The receiver's side of `plan`, for one image."""
