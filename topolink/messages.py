@@ -119,6 +119,7 @@ class Feedback:
     channel_uses: int = 0  # the channel's meter reading, all rounds so far
     failing_tiles: tuple[int, ...] = ()  # 32x32, numbered row by row: those whose features are not yet kept
     excess_noise_db: float = 0.0  # above what the transmitter foresaw when it chose where to probe them
+    preview: bool = False  # the bits failed for good, but a coarse picture arrived
 
 
 @dataclass(frozen=True)
@@ -135,3 +136,4 @@ class Round:
     measured_snr_db: float
     estimate: Estimate | None
     failing_tiles: tuple[int, ...] = ()  # that the NAK names
+    preview: bool = False  # the bits failed for good, but a coarse picture arrived

@@ -38,6 +38,7 @@ class Result:
     ratio: float  # channel uses / (3 H W)
     acked: bool
     lost: bool  # its header never arrived, and plain grey stands in for it
+    preview: bool  # without feedback its bits failed, and only a coarse picture arrived
     notes: list[str]  # what the file held that was not sent
     rounds: list[Round] = field(repr=False)
     seed: int
@@ -63,6 +64,7 @@ class Result:
             ratio=uses / original.rgb.size,
             acked=rounds[-1].ack,
             lost=not received,
+            preview=rounds[-1].preview,
             notes=list(original.notes),
             rounds=rounds,
             seed=seed,
@@ -73,10 +75,11 @@ class Result:
         """All but the pixels and the symbols, ready for JSON."""
         height, width, _ = self.image.shape
         fields = {name: value for name, value in vars(self).items() if name not in _ARRAYS}
-        return fields | {"rounds": [asdict(each) for each in self.rounds], "width": width, "height": height}
+        rounds = [asdict(each) | {"failing_tiles": list(each.failing_tiles)} for each in self.rounds]
+        return fields | {"rounds": rounds, "width": width, "height": height}
 
     def __str__(self) -> str:
-        verdict = "LOST" if self.lost else "ACKed" if self.acked else "NOT ACKed"
+        verdict = "LOST" if self.lost else "PREVIEW" if self.preview else "NOT " * (not self.acked) + "ACKed"
         return (
             f"{verdict}: {self.psnr_db:.2f} dB, feature distance {self.feature_distance:g}, from "
             f"{self.channel_uses:,} channel uses (ratio {format_ratio(self.ratio)}), seed {self.seed}"

@@ -11,13 +11,13 @@ from queue import SimpleQueue
 
 import numpy as np
 
-from topolink import memory, parts
+from topolink import memory
 from topolink.messages import Round
 from topolink.result import Result
 from topolink.rpc import client
 from topolink.rpc.calls import ServiceError
 from topolink.rpc.v1.receiver_pb2 import RoundView
-from topolink.settings import Settings, split_options
+from topolink.settings import split_options
 from topolink.sources import images
 from topolink.sources.images import Picture
 
@@ -63,7 +63,7 @@ class ImageTransfer:
                     record=record,
                     picture=_base64(png),
                     blank=view.blank,
-                    preview=not view.blank and _bits_failed_for_good(settings, record),
+                    preview=record.preview,
                     psnr_db=self.original.psnr_db(picture),
                     feature_distance=distance,
                     worst_tile=analysis.worst_tile(original, picture.rgb, distance),
@@ -100,17 +100,10 @@ class ImageTransfer:
         return Report(
             **Result.of(self.original, picture, rounds, self._weather.seed, seconds).report(),
             blank=not picture,
-            preview=bool(picture) and _bits_failed_for_good(remote.setup.settings, rounds[-1]),
             transfer_id=remote.setup.transfer_id,
             model=remote.setup.model,
             settings={name: settings[name] for name in Options.model_fields},
         )
-
-
-def _bits_failed_for_good(settings: Settings, last: Round) -> bool:
-    """Without feedback, a burst whose bits decode gets an ACK or an estimate."""
-    failed = settings.rounds == 1 and not (last.ack or last.estimate)
-    return failed and settings.codec in parts.CODECS and bool(parts.CODECS.find(settings.codec).needs_bits)
 
 
 def _watch(remote: client.Transfer) -> Iterator[tuple[Round, bytes, RoundView]]:

@@ -147,7 +147,9 @@ class FeatureJudge:
             steps = min(max(round(value / self._value_step), 0), self._value_counts[place] - 1)
             yield gaps[worst], tile, *worst, steps
             reach = self._limit * (_FADING_REACH if lost[worst] > 0 else _GROWING_REACH)
-            same = (abs(self._places - self._places[place]) <= reach) & (lost[index, :, layer] * lost[worst] > 0)
+            same = (abs(self._places - self._places[place]) <= reach) & (
+                lost[index, :, layer] * lost[worst] > 0
+            )
             gaps[index, same, layer], least, hidden = 0, threshold, 0
 
     def _measure(self, picture: np.ndarray, tile: int, *where: int) -> float:

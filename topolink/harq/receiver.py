@@ -40,7 +40,8 @@ class Receiver:
         if frame.analog:
             self._decoded = None
         if phy.message is None:
-            return Feedback(False, phy.snr_db, parity_wanted=min(phy.parity_wanted(), self._setup.budget))
+            wanted = min(phy.parity_wanted(), self._setup.budget)
+            return Feedback(False, phy.snr_db, parity_wanted=wanted, preview=bool(self._preview()))
         if self._side_info is None:
             self._read(phy.message)
         if not frame.complete or not self._detector:

@@ -15,6 +15,7 @@ def record(frame: Frame, channel_uses: int, feedback: Feedback, target_psnr: flo
         measured_snr_db=feedback.snr_db,
         estimate=feedback.estimate,
         failing_tiles=feedback.failing_tiles,
+        preview=feedback.preview,
     )
 
 
@@ -22,7 +23,7 @@ def _reason(frame: Frame, feedback: Feedback, target_psnr: float | None) -> str:
     if not frame.digital + frame.analog:
         return f"pilots measure {feedback.snr_db:.1f} dB"
     if not feedback.bits_decoded:
-        return "the bits failed their CRC"
+        return "the bits failed their CRC" + ", so only a preview arrived" * feedback.preview
     if feedback.estimate is None:
         arrived = "a copy" if frame.analog else "the bits"
         return "all that was planned has arrived" if feedback.ack else f"{arrived} arrived; more follows"

@@ -58,12 +58,14 @@ class Transmitter:
                 self._order = self._script.send(feedback)
         ended = record(self._burst.frame, uses, feedback, link.settings.target_psnr)
         if not feedback.ack and self._order is None:
-            ended = replace(ended, reason=f"{ended.reason}; {self._cause_of_end(uses)}")
+            ended = replace(ended, reason=f"{ended.reason}; {self._cause_of_end(uses, feedback)}")
         self.rounds.append(ended)
         return ended
 
-    def _cause_of_end(self, last_uses: int) -> str:
+    def _cause_of_end(self, last_uses: int, feedback: Feedback) -> str:
         link = self._link
+        if link.settings.rounds == 1 and not feedback.bits_decoded:
+            return "the channel was below the margin: raise margin_db or raise rounds"
         if link.budget - link.used < last_uses:
             return f"the symbols ran out: raise {'max_ratio' if link.judged else 'ratio'}"
         return "the codec has no more to send" if link.rounds_left else "the rounds ran out: raise rounds"

@@ -77,7 +77,7 @@ class Trial:
             received, rounds, refusal = None, [], str(error)
         seconds = time.perf_counter() - started - (audit.own_s if audit else 0)
         row = _outcome(sent, received or sent.blank(), rounds) | {"lost": not received}
-        row["preview"] = bool(received) and _bits_failed_for_good(components, rounds[-1])
+        row["preview"] = any(each.preview for each in rounds)
         row |= {"papr_db": 20 * math.log10(max(peaks)), "seconds": seconds, "refusal": refusal}
         return row | (audit.columns() if audit else {}), received
 
@@ -133,11 +133,6 @@ def run_arm(arm: Arm, pictures: Sequence[Picture], model: models.Model) -> list[
     trials = [Trial(replace(arm, model=model), picture) for picture in pictures]
     rows = (row for batch in batches(trials) for row in run_batch(batch))
     return [{"image": picture.name} | row for picture, row in zip(pictures, rows, strict=True)]
-
-
-def _bits_failed_for_good(components: Components, last: Round) -> bool:
-    """Without feedback, a burst whose bits decode gets an ACK or an estimate."""
-    return components.settings.rounds == 1 and components.codec.needs_bits and not (last.ack or last.estimate)
 
 
 def _outcome(original: images.Picture, received: images.Picture, rounds: list[Round]) -> Row:

@@ -14,7 +14,6 @@ const REPLAY_MS = 1200;
 const OWN = "own"; // the sample that stands for the user's picture
 const NOT_IN_LINK = "a link does not carry a picture of your own: it must be picked again";
 const PREVIEW = "Only a coarse preview arrived";
-const PREVIEW_CAUSE = "the bits failed without feedback: raise margin_db or raise rounds";
 const form = $("settings");
 const settings = new Settings(form);
 const pickPrompt = [...$("file-name").childNodes];
@@ -165,8 +164,8 @@ const handlers = {
 };
 
 /** The last round's reason ends with what ended the transfer, and the option that lifts it. */
-function explainEnding({ rounds: records, preview }) {
-  const cause = preview ? PREVIEW_CAUSE : records.at(-1).reason.split("; ").at(-1);
+function explainEnding({ rounds: records }) {
+  const cause = records.at(-1).reason.split("; ").at(-1);
   settings.unfold(cause);
   tell($("ending"), [`no ACK, because ${settings.reword(cause)}`]);
 }

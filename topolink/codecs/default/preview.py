@@ -19,7 +19,7 @@ _MID_GREY = 128
 _COLOUR_VARIANCES, _SLOPE = np.array([1500.0, 120.0, 20.0]), 1.15  # of a frequency of 1, and how they fall
 _KEPT_SHARE = 0.4  # of its real numbers are coefficients; fewer of them stand more noise
 _MOST_POWER = 1.5  # a picture with more contrast than this is sent with less
-_MOST_ERROR = 0.6  # as a share of the variance, for a picture that is worth delivering
+_MOST_ERROR = 0.5  # as a share of the variance, for a picture that is worth delivering
 
 
 def length(analog: int) -> int:

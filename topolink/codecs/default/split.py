@@ -100,7 +100,9 @@ def best_split(
             after[-1] / math.sqrt(groups.variance[-1]),
         )
         symbols = min(digital + analog, aim.symbols)
-        return Split(symbols, groups.distortion(analog, snr), steps, max(weakest, 0.1), analog, analog_from, water)
+        return Split(
+            symbols, groups.distortion(analog, snr), steps, max(weakest, 0.1), analog, analog_from, water
+        )
 
     best = weigh(Steps())
     if not aim.hybrid:

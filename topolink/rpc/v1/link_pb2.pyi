@@ -123,7 +123,7 @@ class Estimate(_message.Message):
     def __init__(self, psnr_db: _Optional[float] = ..., low_db: _Optional[float] = ..., high_db: _Optional[float] = ...) -> None: ...
 
 class Feedback(_message.Message):
-    __slots__ = ("ack", "snr_db", "bits_decoded", "parity_wanted", "estimate", "channel_uses", "failing_tiles", "excess_noise_db")
+    __slots__ = ("ack", "snr_db", "bits_decoded", "parity_wanted", "estimate", "channel_uses", "failing_tiles", "excess_noise_db", "preview")
     ACK_FIELD_NUMBER: _ClassVar[int]
     SNR_DB_FIELD_NUMBER: _ClassVar[int]
     BITS_DECODED_FIELD_NUMBER: _ClassVar[int]
@@ -132,6 +132,7 @@ class Feedback(_message.Message):
     CHANNEL_USES_FIELD_NUMBER: _ClassVar[int]
     FAILING_TILES_FIELD_NUMBER: _ClassVar[int]
     EXCESS_NOISE_DB_FIELD_NUMBER: _ClassVar[int]
+    PREVIEW_FIELD_NUMBER: _ClassVar[int]
     ack: bool
     snr_db: float
     bits_decoded: bool
@@ -140,4 +141,5 @@ class Feedback(_message.Message):
     channel_uses: int
     failing_tiles: _containers.RepeatedScalarFieldContainer[int]
     excess_noise_db: float
-    def __init__(self, ack: _Optional[bool] = ..., snr_db: _Optional[float] = ..., bits_decoded: _Optional[bool] = ..., parity_wanted: _Optional[int] = ..., estimate: _Optional[_Union[Estimate, _Mapping]] = ..., channel_uses: _Optional[int] = ..., failing_tiles: _Optional[_Iterable[int]] = ..., excess_noise_db: _Optional[float] = ...) -> None: ...
+    preview: bool
+    def __init__(self, ack: _Optional[bool] = ..., snr_db: _Optional[float] = ..., bits_decoded: _Optional[bool] = ..., parity_wanted: _Optional[int] = ..., estimate: _Optional[_Union[Estimate, _Mapping]] = ..., channel_uses: _Optional[int] = ..., failing_tiles: _Optional[_Iterable[int]] = ..., excess_noise_db: _Optional[float] = ..., preview: _Optional[bool] = ...) -> None: ...

@@ -46,7 +46,7 @@ class Started(_message.Message):
     def __init__(self, setup: _Optional[_Union[_link_pb2.Setup, _Mapping]] = ..., receiver: _Optional[str] = ..., seed: _Optional[int] = ..., notes: _Optional[_Iterable[str]] = ..., needs_tiff: _Optional[bool] = ...) -> None: ...
 
 class Round(_message.Message):
-    __slots__ = ("index", "ack", "reason", "channel_uses", "pilots", "digital", "analog", "measured_snr_db", "estimate", "failing_tiles")
+    __slots__ = ("index", "ack", "reason", "channel_uses", "pilots", "digital", "analog", "measured_snr_db", "estimate", "failing_tiles", "preview")
     INDEX_FIELD_NUMBER: _ClassVar[int]
     ACK_FIELD_NUMBER: _ClassVar[int]
     REASON_FIELD_NUMBER: _ClassVar[int]
@@ -57,6 +57,7 @@ class Round(_message.Message):
     MEASURED_SNR_DB_FIELD_NUMBER: _ClassVar[int]
     ESTIMATE_FIELD_NUMBER: _ClassVar[int]
     FAILING_TILES_FIELD_NUMBER: _ClassVar[int]
+    PREVIEW_FIELD_NUMBER: _ClassVar[int]
     index: int
     ack: bool
     reason: str
@@ -67,4 +68,5 @@ class Round(_message.Message):
     measured_snr_db: float
     estimate: _link_pb2.Estimate
     failing_tiles: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, index: _Optional[int] = ..., ack: _Optional[bool] = ..., reason: _Optional[str] = ..., channel_uses: _Optional[int] = ..., pilots: _Optional[int] = ..., digital: _Optional[int] = ..., analog: _Optional[int] = ..., measured_snr_db: _Optional[float] = ..., estimate: _Optional[_Union[_link_pb2.Estimate, _Mapping]] = ..., failing_tiles: _Optional[_Iterable[int]] = ...) -> None: ...
+    preview: bool
+    def __init__(self, index: _Optional[int] = ..., ack: _Optional[bool] = ..., reason: _Optional[str] = ..., channel_uses: _Optional[int] = ..., pilots: _Optional[int] = ..., digital: _Optional[int] = ..., analog: _Optional[int] = ..., measured_snr_db: _Optional[float] = ..., estimate: _Optional[_Union[_link_pb2.Estimate, _Mapping]] = ..., failing_tiles: _Optional[_Iterable[int]] = ..., preview: _Optional[bool] = ...) -> None: ...
