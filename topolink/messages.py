@@ -135,6 +135,7 @@ class Feedback:
     failing_tiles: tuple[int, ...] = ()  # 32x32, numbered row by row: those whose features are not yet kept
     excess_noise_db: float = 0.0  # above what the transmitter foresaw when it chose where to probe them
     missed: bool = False  # the burst's coded header was not heard, so the burst should come again
+    preview: bool = False  # the bits failed for good, but a coarse picture arrived
 
 
 @dataclass(frozen=True)
@@ -151,3 +152,4 @@ class Round:
     measured_snr_db: float
     estimate: Estimate | None
     failing_tiles: tuple[int, ...] = ()  # that the NAK names
+    preview: bool = False  # the bits failed for good, but a coarse picture arrived
