@@ -11,7 +11,7 @@ from starlette.requests import ClientDisconnect
 
 from topolink.rpc.calls import ServiceError
 
-from . import api, complexes, guards, login, pages, problems, tiles
+from . import air, api, complexes, guards, login, pages, problems, tiles
 from .link import Link
 
 
@@ -32,6 +32,7 @@ def create_app(transmitter: str, receiver: str | None = None) -> FastAPI:
     app.include_router(api.router)
     app.include_router(tiles.router)
     app.include_router(complexes.router)
+    app.include_router(air.router)
     app.include_router(pages.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
     for kind in (ValueError, ServiceError, RequestValidationError, HTTPException, ClientDisconnect):

@@ -10,9 +10,9 @@ from fastapi.responses import HTMLResponse
 from topolink import parts
 from topolink.settings import DEFAULT_SNR_DB
 
-_NAVIGATION = {"/": "Images", "/complexes": "Complexes", "/docs": "API"}
+_NAVIGATION = {"/": "Images", "/complexes": "Complexes", "/air": "On the air", "/docs": "API"}
 _CHAINS = ("rician(k_db=6)", "rayleigh(doppler=1e-4)", "clip(1.5)+rayleigh", "jammer(duty=0.1)+impulses")
-_POLICY = "default-src 'self'; img-src 'self' blob:; base-uri 'none'; frame-ancestors 'none'"
+_POLICY = "default-src 'self'; img-src 'self' blob:; media-src blob:; base-uri 'none'; frame-ancestors 'none'"
 
 
 def page(path: str, name: str, body: str) -> HTMLResponse:

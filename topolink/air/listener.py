@@ -47,10 +47,8 @@ class Listener:
             reception, self._searched = self._receive(self._lock)
             receptions.append(reception)
             self._lock = None
-        if (stale := self._searched - self._history - self._first) > 0:
-            stale = min(stale, self._now - self._first)
-            del self._buffer[: stale * self._width]
-            self._first += stale
+            self._forget(self._searched)
+        self._forget(self._searched - self._history)
         return receptions
 
     def so_far(self) -> Reception | None:
@@ -58,8 +56,18 @@ class Listener:
         return self._receive(self._lock)[0] if self._lock else None
 
     @property
+    def settled_s(self) -> float:
+        """The time before which no sample matters any more."""
+        return self._first / self._frontend.baseband_rate
+
+    @property
     def _now(self) -> int:
         return self._first + len(self._buffer) // self._width
+
+    def _forget(self, until: int) -> None:
+        count = max(0, min(until, self._now) - self._first)
+        del self._buffer[: count * self._width]
+        self._first += count
 
     def _samples(self, start: int, stop: int) -> np.ndarray:
         part = self._buffer[(start - self._first) * self._width : (stop - self._first) * self._width]

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from topolink import memory
 from topolink.codecs.default.codec import DefaultCodec
 from topolink.models import Model
 from topolink.radio.modem import Demodulator
@@ -65,8 +66,9 @@ def decode(reception: Reception, packed_header: bytes, cells: Demodulated, model
                 f"it was sent with the model {header.model:08x}, but this receiver has "
                 f"{fingerprint(model):08x}; give the sender's model folder as model"
             )
+        memory.RECEIVER.check(memory.RECEIVER.of(header.picture.pixels))
         return _with_picture(reception, header, cells, DefaultCodec(model))
-    except ValueError as error:
+    except (ValueError, MemoryError) as error:
         return replace(reception, problem=str(error))
 
 
