@@ -1,16 +1,13 @@
 """The promise that an ACK keeps small things: the feature distance is at most so many levels.
 
-The transmitter foresees the picture. Where a tile comes near the limit, it sends probes: values of its
-persistence landscapes (Bubenik, 2015), where the foreseen ones lie furthest from the original's.
-Two landscapes differ by no more than their diagrams' bottleneck distance, so a probe that is far off shows
-that its tile fails.
+The transmitter foresees the picture, has the codec emphasise what would be lost, and sends probes where a tile
+still comes near the limit. The receiver names the tiles whose probes are far off.
 
 The side information is the count of 4-byte words that follow, the most error that the decoder may expect (one
 byte), and the range-coded probes. The count is as many bytes of 255 as fit in it, then the remainder.
 """
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
@@ -18,17 +15,16 @@ import numpy as np
 
 from topolink.codecs.base import TOKEN, Foresight, Reconstruction
 from topolink.codecs.entropy import (
-    Categorical,
     RangeDecoder,
     RangeEncoder,
-    Uniform,
     read_counted,
     write_counted,
 )
 from topolink.kernels import kernel, plain
 from topolink.sources.images import quality
-from topolink.tda.feature_distance import TILE, grid, largest_errors, tile_distances, tile_of
-from topolink.tda.grey_diagrams import diagram, landscapes
+from topolink.tda.feature_distance import TILE, grid, largest_errors
+
+from .probes import Probes
 
 # As shares of the limit, or in deviations of the noise. Each trades broken promises against channel uses.
 _AIM_DEVIATIONS = 1.0  # that the transmitter plans to leave between a foreseen distance and the limit
@@ -36,18 +32,11 @@ _NOISE_DEVIATIONS = 3.5  # that the limit should hold, since noise alone can mak
 _USUAL_DEVIATIONS = 3.8  # of a photo's whole error, that the limit should hold before any emphasis
 _PROBE_DEVIATIONS = 2.4  # a feature that lies within so many of the limit is probed
 _PROBED_GAPS = (0.25, 0.62)  # a gap below these is never probed, and one above them always
-_ALWAYS_PROBED = 0.8  # a tile's distance, even if no landscape shows it
-_FADING_FROM, _GROWING_FROM = 0.87, 0.62  # lower tents cannot pass the limit, or hardly
-_FADING_REACH, _GROWING_REACH = 0.25, 2.0  # along a landscape, within which one probe stands for all
-_MOST_HIDDEN = 1 / 3
 _USUAL_CREST, _CREST_POWER = 3.5, 1.4  # a token's largest deviation from its mean, over the RMS
 _TOLERANCE, _MENDED_TOLERANCE = 0.85, 0.92  # of a probe
-_PLACE_STEP, _VALUE_STEP = 1 / 8, 1 / 8
 _NOISE_SLACK_DB, _NOISE_STEP_DB = 0.5, 0.25
-_MOST_PROBES, _LAYERS = 15, 16  # of a tile, and of a landscape
+_MOST_PROBES = 15  # of a tile
 _BYTES_PER_PROBE, _FEWEST_PROBES = 3, 8  # at most; and allowed in any case
-_LAYER_PMF = np.r_[0.6, 0.6 ** np.arange(_LAYERS - 1)] + 0.004
-_DIAGRAMS = [(channel, bright) for bright in (False, True) for channel in range(3)]
 
 
 @dataclass(frozen=True)
@@ -59,20 +48,16 @@ class Findings:
 
 
 class FeatureJudge:
-    def __init__(self, limit: float) -> None:
-        self._limit, self._value_step = limit, max(1.0, _VALUE_STEP * limit)
+    def __init__(self, limit: float, probes: type[Probes] = Probes) -> None:
+        self._limit, self._probes = limit, probes(limit)
         self.usual_mse = (limit / _USUAL_DEVIATIONS) ** 2
         self._named: set[int] = set()  # by the receiver's NAKs
-        self._places = np.arange(0.5, 255, max(1.0, _PLACE_STEP * limit))
-        self._value_counts = (
-            np.rint(np.minimum(self._places, 255 - self._places) / self._value_step).astype(np.int32) + 2
-        )
 
     def shortfall_db(self, original: np.ndarray, foresight: Foresight) -> np.ndarray:
         """For each token, by how much its errors should fall. The blame goes by their largest errors."""
         errors, noise = largest_errors(original, foresight.image, TOKEN).max(2), _peak_noise(foresight)
         least = max(0.0, self._limit - _AIM_DEVIATIONS * noise.max())
-        distances = self._distances(original, foresight.image, least) / _of_tiles(errors).clip(1)
+        distances = self._probes.distances(original, foresight.image, least) / _of_tiles(errors).clip(1)
         shares = distances.clip(max=1).repeat(TILE // TOKEN, 0).repeat(TILE // TOKEN, 1)
         risk = errors * shares[: len(errors), : errors.shape[1]] + _AIM_DEVIATIONS * noise
         return 20 * np.log10(np.maximum(risk, _NOISE_DEVIATIONS * noise).clip(1e-3) / self._limit)
@@ -82,12 +67,14 @@ class FeatureJudge:
         thresholds = (self._limit - _PROBE_DEVIATIONS * _of_tiles(_peak_noise(foresight))).clip(
             *(self._limit * share for share in _PROBED_GAPS)
         )
-        distances = self._distances(original, foresight.image, thresholds.min())
+        distances = self._probes.distances(original, foresight.image, thresholds.min())
         found = [
             probe
             for tile in np.flatnonzero(distances > thresholds).tolist()
             for probe in islice(
-                self._probes(original, foresight.image, tile, thresholds.flat[tile], distances.flat[tile]),
+                self._probes.find(
+                    original, foresight.image, tile, thresholds.flat[tile], distances.flat[tile]
+                ),
                 _MOST_PROBES,
             )
         ]
@@ -114,66 +101,20 @@ class FeatureJudge:
         failing = {
             tile
             for tile, *where, value in probes.tolist()
-            if abs(self._measure(seen.image, tile, *where) - value * self._value_step)
+            if abs(self._probes.measure(seen.image, tile, *where) - value * self._probes.step)
             > self._limit * (_MENDED_TOLERANCE if tile in self._named else _TOLERANCE)
         }
         self._named |= failing
         excess_db = rest[1] * _NOISE_STEP_DB - quality.psnr_of(seen.weighted_mse)
         return Findings(tuple(sorted(failing)), max(0.0, excess_db))
 
-    def _distances(self, original: np.ndarray, foreseen: np.ndarray, least: float) -> np.ndarray:
-        return tile_distances(original, foreseen, least)
-
-    def _probes(
-        self, original: np.ndarray, foreseen: np.ndarray, tile: int, threshold: float, distance: float
-    ) -> Iterator[tuple]:
-        """(gap, tile, diagram, place, layer, value) of each feature whose gap is above the threshold."""
-        wanted, seen = (
-            np.array(
-                [self._landscapes(picture, tile, index, self._places) for index in range(len(_DIAGRAMS))]
-            )
-            for picture in (original, foreseen)
-        )
-        lost, padded = wanted - seen, np.pad(wanted, ((0, 0), (1, 1), (0, 0)))
-        hidden = min(distance - abs(lost).max(), _MOST_HIDDEN * self._limit)
-        # A feature that fades shows most at its tent's peak, whichever end of its bar has moved.
-        peaks = (wanted >= padded[:, :-2]) & (wanted > padded[:, 2:]) & (wanted > _FADING_FROM * self._limit)
-        gaps = np.where(peaks, abs(lost), -lost * (seen > _GROWING_FROM * self._limit))
-        least = 0 if distance > _ALWAYS_PROBED * self._limit else threshold
-        while gaps.max() > least:
-            index, place, layer = worst = np.unravel_index(gaps.argmax(), gaps.shape)
-            # The first probe also stands for the part of the distance that no landscape shows.
-            value = wanted[worst] + math.copysign(hidden, lost[worst])
-            steps = min(max(round(value / self._value_step), 0), self._value_counts[place] - 1)
-            yield gaps[worst], tile, *worst, steps
-            reach = self._limit * (_FADING_REACH if lost[worst] > 0 else _GROWING_REACH)
-            same = (abs(self._places - self._places[place]) <= reach) & (
-                lost[index, :, layer] * lost[worst] > 0
-            )
-            gaps[index, same, layer], least, hidden = 0, threshold, 0
-
-    def _measure(self, picture: np.ndarray, tile: int, *where: int) -> float:
-        index, place, layer = where
-        return self._landscapes(picture, tile, index, self._places[place : place + 1])[0, layer]
-
-    def _landscapes(self, picture: np.ndarray, tile: int, index: int, places: np.ndarray) -> np.ndarray:
-        channel, bright = _DIAGRAMS[index]
-        return landscapes(diagram(tile_of(picture, tile)[..., channel].copy(), bright), places, _LAYERS)
-
     def _write(self, probes: np.ndarray, tiles: int) -> np.ndarray:
         coder = RangeEncoder()
         if len(probes):
             columns = np.ascontiguousarray(probes.T)
             write_counted(np.bincount(columns[0], minlength=tiles), _MOST_PROBES + 1, coder)
-            self._write_fields(columns[1:], coder)
+            self._probes.write(columns[1:], coder)
         return coder.get_compressed()
-
-    def _write_fields(self, fields: np.ndarray, coder: RangeEncoder) -> None:
-        index, place, layer, value = fields
-        coder.encode(index, Uniform(len(_DIAGRAMS)))
-        coder.encode(place, Uniform(len(self._places)))
-        coder.encode(layer, Categorical(_LAYER_PMF, perfect=False))
-        coder.encode(value, Uniform(), self._value_counts[place])
 
     def _read(self, words: np.ndarray, tiles: int) -> np.ndarray:
         if not len(words):
@@ -181,16 +122,10 @@ class FeatureJudge:
         coder = RangeDecoder(words)
         try:
             counts = read_counted(coder, tiles, _MOST_PROBES + 1)
-            fields = self._read_fields(coder, int(counts.sum()))
+            fields = self._probes.read(coder, int(counts.sum()))
         except AssertionError as error:  # how constriction reports words that no encoder writes
             raise ValueError("the bits received do not start with probes") from error
         return np.stack([np.arange(tiles).repeat(counts), *fields], 1)
-
-    def _read_fields(self, coder: RangeDecoder, count: int) -> list[np.ndarray]:
-        index = coder.decode(Uniform(len(_DIAGRAMS)), count)
-        place = coder.decode(Uniform(len(self._places)), count)
-        layer = coder.decode(Categorical(_LAYER_PMF, perfect=False), count)
-        return [index, place, layer, coder.decode(Uniform(), self._value_counts[place])]
 
 
 def _peak_noise(foresight: Foresight) -> np.ndarray:
