@@ -126,7 +126,7 @@ def pictures(
     rows = waterfall.draw(audio[drawn:], sample_rate)
     return Hearing(
         ended=[Heard.of(each) for each in ended],
-        under_way=under_way and Heard.of(under_way),
+        under_way=Heard.of(under_way) if under_way else None,
         settled=int(listener.settled_s * sample_rate),
-        waterfall=rows and base64.b64encode(rows).decode(),
+        waterfall=base64.b64encode(rows).decode() if rows else None,
     )

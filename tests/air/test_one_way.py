@@ -105,6 +105,10 @@ FAULTS = {  # each with the most dB that it may cost. A picture as fine as this 
     "a cut at the half": (12, lambda x: radio(x)[: len(x) // 2]),
     "a poor HF path": (4, lambda x: radio(x, path="poor")),
     "a room": (2.5, lambda x: through_room(x, RATE, np.random.default_rng(0))),
+    "a room as loud as the direct sound": (
+        6,
+        lambda x: through_room(x, RATE, np.random.default_rng(0), echo_db=0),
+    ),
 }
 
 

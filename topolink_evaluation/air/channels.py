@@ -40,7 +40,8 @@ class Channel:
 
 
 def _drops(audio: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    for count in np.exp(rng.uniform(*np.log(_DROP_SAMPLES), _DROPS)).astype(int):
+    low, high = np.log(_DROP_SAMPLES)
+    for count in np.exp(rng.uniform(low, high, _DROPS)).astype(int):
         audio = np.delete(audio, rng.integers(len(audio) - count) + np.arange(count))
     return audio
 
@@ -74,6 +75,7 @@ CHANNELS = {
     "whistle": Channel(_whistle),
     "cut": Channel(lambda audio, rng: audio[: round(_KEPT_SHARE * len(audio))]),
     "room": Channel(lambda audio, rng: through_room(audio, RATE, rng), mistuned=False),
+    "live-room": Channel(lambda audio, rng: through_room(audio, RATE, rng, echo_db=0)),
     "opus": Channel(partial(_compressed, "libopus", "ogg"), mistuned=False, needs="ffmpeg"),
     "mp3": Channel(partial(_compressed, "libmp3lame", "mp3"), mistuned=False, needs="ffmpeg"),
 }

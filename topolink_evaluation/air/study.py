@@ -26,10 +26,10 @@ _USUAL_SYSTEMS = ("topolink", "topolink-9", "robot-36")
 _USUAL_SNR_DB = 10.0
 _USUAL_CONDITIONS = (
     *product(["steady"], (3.0, 10.0, 15.0, 20.0)),
-    ("poor", 10.0),
+    *product(("good", "poor"), [10.0]),
     *product(["tuned"], (10.0, 15.0, 20.0)),
     *product(("drops", "dropout", "whistle", "cut"), [15.0]),
-    *product(("room", "opus", "mp3"), [40.0]),
+    *product(("room", "live-room", "opus", "mp3"), [40.0]),
 )
 
 logger = logging.getLogger(__name__)

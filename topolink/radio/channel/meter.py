@@ -38,7 +38,7 @@ class Meter:
         self.channel_uses += count
         if self._profile.waveform == OFDM:  # the receiver is not told when a packet starts
             after = MAX_SILENCE // 2 + round(MOST_CLOCK_ERROR * len(symbols))
-            symbols = np.pad(symbols, (self._timing_rng.integers(MAX_SILENCE), after))
+            symbols = np.pad(symbols, (int(self._timing_rng.integers(MAX_SILENCE)), after))
         received = self._damage.around(self._chain, burst) if self._damage else self._chain(symbols)
         return Burst(burst.frame, received, self._chain.state() if self._profile.perfect_csi else None)
 

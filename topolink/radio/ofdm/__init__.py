@@ -1,5 +1,5 @@
 """The OFDM waveform: a coded header and data symbols <-> complex baseband samples.
 
 Sending:    multiplex -> packet -> modulator
-Receiving:  tones -> acquisition -> tuning -> tracking -> cells -> estimation -> demodulator -> multiplex
+Receiving:  tones -> acquisition -> tuning -> tracking -> cells, echoes -> estimation -> demodulator -> multiplex
 """

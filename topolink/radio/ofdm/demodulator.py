@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from . import cells, estimation, tracking
+from . import cells, echoes, estimation, tracking
 from .acquisition import Lock
 from .numerology import Numerology
 from .packet import PacketFormat
@@ -32,28 +32,33 @@ def demodulate(packet: PacketFormat, samples: np.ndarray, lock: Lock, slip: int 
     known = packet.grid(lock.header, lock.symbols)
     symbols, snr = np.zeros_like(known), np.zeros(known.shape, np.float32)
     powers, end = np.zeros((lock.symbols, 2)), lock.time + packet.head_symbols * numerology.period
-    for run in tracking.track(packet, samples, lock, slip):
-        for rows, starts in _pieces(run):
-            heard = cells.levelled(cells.read(numerology, samples, starts))
-            channel, kept = _estimate(
-                numerology, heard, known[rows], rows[0], 2 * tracking.block_symbols(packet)
-            )
-            values, quality = channel.equalise(heard)
-            kept &= quality.sum(1) > snr[rows].sum(1)
-            symbols[rows[kept]], snr[rows[kept]] = values[kept], quality[kept]
-            powers[rows[kept]] = np.c_[
-                np.square(abs(channel.gains)).mean(1), channel.loss * channel.noise.mean(1)
-            ][kept]
-            end = max(end, round(starts[kept].max(initial=0)) + numerology.period)
+    for rows, starts, heard in _readings(
+        numerology, samples, known, tracking.track(packet, samples, lock, slip)
+    ):
+        channel, kept = _estimate(numerology, heard, known[rows], rows[0], 2 * tracking.block_symbols(packet))
+        values, quality = channel.equalise(heard)
+        kept &= np.log1p(quality).sum(1) > np.log1p(snr[rows]).sum(1)
+        symbols[rows[kept]], snr[rows[kept]] = values[kept], quality[kept]
+        powers[rows[kept]] = np.c_[
+            np.square(abs(channel.gains)).mean(1), channel.loss * channel.noise.mean(1)
+        ][kept]
+        end = max(end, round(starts[kept].max(initial=0)) + numerology.period)
     is_data, is_heard = packet.is_data(lock.symbols), snr.any(1)
     snr_db = 10 * math.log10(powers[:, 0].sum() / powers[:, 1].sum()) if is_heard.any() else -math.inf
     data = (symbols * packet.scrambler(lock.header, lock.symbols).conj())[is_data]
     return Demodulated(data, snr[is_data], snr_db, float(is_heard.mean()), end)
 
 
-def _pieces(run: tracking.Run) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    for part in np.array_split(np.arange(len(run.starts)), -(-len(run.starts) // _LONGEST_PIECE)):
-        yield run.first + part, run.starts[part]
+def _readings(
+    numerology: Numerology, samples: np.ndarray, known: np.ndarray, runs: list[tracking.Run]
+) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """Rows of the grid, their starts and their cells. A row may come several times; its best one counts."""
+    for run in runs:
+        for part in np.array_split(np.arange(len(run.starts)), -(-len(run.starts) // _LONGEST_PIECE)):
+            rows, starts = run.first + part, run.starts[part]
+            yield rows, starts, cells.levelled(cells.read(numerology, samples, starts))
+            if (equalised := echoes.equalised(numerology, samples, starts, known[rows])) is not None:
+                yield rows, starts, cells.levelled(equalised)
 
 
 def _estimate(

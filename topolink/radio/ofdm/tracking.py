@@ -102,7 +102,7 @@ def _scores(energies: np.ndarray, locked: bool) -> np.ndarray:
 
 def _viterbi(scores: Iterable[np.ndarray]) -> list[int]:
     """The likeliest step of each block, or `_ABSENT`."""
-    totals, steps = np.zeros(1), []
+    totals, steps = np.zeros(1), list[tuple[int, np.ndarray]]()
     for block in scores:
         costs = np.r_[np.full(len(block), _JUMP_COST / 2), 0]  # to enter a state, and again to leave it
         totals = totals if steps else -costs
