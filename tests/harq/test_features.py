@@ -82,7 +82,7 @@ def test_probes_pass_the_original_and_name_only_tiles_that_are_far_from_it(heigh
 
 def test_more_noise_than_was_foreseen_is_no_ack():
     judge = FeatureJudge(32.0)
-    side_info = judge.side_info(IMAGE, Foresight(IMAGE, np.full((6, 8), 6.8), 40.0), 1000)
+    side_info = judge.side_info(IMAGE, Foresight(IMAGE, np.full((6, 8), 9.0), 40.0), 1000)
     assert 2 < judge.judge(side_info, Reconstruction(IMAGE, weighted_mse=80.0)).excess_noise_db < 3
 
 
@@ -118,3 +118,12 @@ def test_the_other_detectors_promise_the_psnr_alone(detector):
 def test_a_promise_that_cannot_be_given_is_refused(options, cause):
     with pytest.raises(ValueError, match=cause):
         topolink.send(IMAGE, **options)
+
+
+def test_probes_that_do_not_fit_the_budget_rule_out_an_ack():
+    judge, foresight = FeatureJudge(12.0), Foresight(as_jpeg(IMAGE, 5), np.ones((6, 8)), 40.0)
+    whole = judge.side_info(IMAGE, foresight, 10**6)
+    assert judge.side_info(IMAGE, foresight, len(whole)) == whole
+    cut = judge.side_info(IMAGE, foresight, len(whole) - 8)
+    assert len(cut) == 2
+    assert judge.judge(cut, Reconstruction(IMAGE, weighted_mse=1.0)) != Findings()

@@ -1,7 +1,7 @@
 """The promise that an ACK keeps small things: the feature distance is at most so many levels.
 
-The transmitter foresees the picture, has the codec emphasise what would be lost, and sends probes where a tile
-still comes near the limit. The receiver names the tiles whose probes are far off.
+The transmitter foresees the picture, has the codec emphasise what would be lost, and sends probes where a
+tile still comes near the limit. The receiver names the tiles whose probes are far off.
 
 The side information is the count of 4-byte words that follow, the most error that the decoder may expect (one
 byte), and the range-coded probes. The count is as many bytes of 255 as fit in it, then the remainder.
@@ -36,7 +36,6 @@ _USUAL_CREST, _CREST_POWER = 3.5, 1.4  # a token's largest deviation from its me
 _TOLERANCE, _MENDED_TOLERANCE = 0.85, 0.92  # of a probe
 _NOISE_SLACK_DB, _NOISE_STEP_DB = 0.5, 0.25
 _MOST_PROBES = 15  # of a tile
-_BYTES_PER_PROBE, _FEWEST_PROBES = 3, 8  # at most; and allowed in any case
 
 
 @dataclass(frozen=True)
@@ -56,19 +55,19 @@ class FeatureJudge:
     def shortfall_db(self, original: np.ndarray, foresight: Foresight) -> np.ndarray:
         """For each token, by how much its errors should fall. The blame goes by their largest errors."""
         errors, noise = largest_errors(original, foresight.image, TOKEN).max(2), _peak_noise(foresight)
-        least = max(0.0, self._limit - _AIM_DEVIATIONS * noise.max())
+        least = (self._limit - _AIM_DEVIATIONS * _of_tiles(noise)).clip(0)
         distances = self._probes.distances(original, foresight.image, least) / _of_tiles(errors).clip(1)
         shares = distances.clip(max=1).repeat(TILE // TOKEN, 0).repeat(TILE // TOKEN, 1)
         risk = errors * shares[: len(errors), : errors.shape[1]] + _AIM_DEVIATIONS * noise
         return 20 * np.log10(np.maximum(risk, _NOISE_DEVIATIONS * noise).clip(1e-3) / self._limit)
 
     def side_info(self, original: np.ndarray, foresight: Foresight, spare_bytes: int) -> bytes:
-        """The probes, in about `spare_bytes` at most."""
+        """If the probes take more than `spare_bytes`, none is sent, and no noise is low enough for an ACK."""
         thresholds = (self._limit - _PROBE_DEVIATIONS * _of_tiles(_peak_noise(foresight))).clip(
             *(self._limit * share for share in _PROBED_GAPS)
         )
-        distances = self._probes.distances(original, foresight.image, thresholds.min())
-        found = [
+        distances = self._probes.distances(original, foresight.image, thresholds)
+        found = (
             probe
             for tile in np.flatnonzero(distances > thresholds).tolist()
             for probe in islice(
@@ -77,10 +76,12 @@ class FeatureJudge:
                 ),
                 _MOST_PROBES,
             )
-        ]
-        riskiest = sorted(found, reverse=True)[: _FEWEST_PROBES + spare_bytes // _BYTES_PER_PROBE]
-        words = self._write(np.array(sorted(probe[1:] for probe in riskiest), np.int32), distances.size)
-        headroom_db = 0.0 if found else max(0.0, -self.shortfall_db(original, foresight).max())
+        )
+        probes = np.array(list(islice(found, max(0, spare_bytes) + 1)), np.int32)  # each takes over a byte
+        words = self._write(probes, distances.size)
+        if words.nbytes > max(0, spare_bytes):
+            return bytes([0, 255])
+        headroom_db = 0.0 if len(probes) else max(0.0, -self.shortfall_db(original, foresight).max())
         least_db = quality.psnr_of(foresight.weighted_mse) - _NOISE_SLACK_DB - headroom_db
         count = b"\xff" * (len(words) // 255) + bytes([len(words) % 255])
         return (

@@ -32,14 +32,14 @@ class Probes:
         highest = np.minimum(self._places, 255 - self._places)
         self._value_counts = np.rint(highest / self.step).astype(np.int32) + 2
 
-    def distances(self, original: np.ndarray, foreseen: np.ndarray, least: float) -> np.ndarray:
+    def distances(self, original: np.ndarray, foreseen: np.ndarray, least: np.ndarray) -> np.ndarray:
         """(rows, columns): how far each tile is off, or `least` if that is more."""
         return tile_distances(original, foreseen, least)
 
     def find(
         self, original: np.ndarray, foreseen: np.ndarray, tile: int, threshold: float, distance: float
     ) -> Iterator[tuple]:
-        """(gap, tile, diagram, place, layer, value) of each feature above the threshold, the worst first."""
+        """(tile, diagram, place, layer, value) of each feature above the threshold, the worst first."""
         wanted, seen = (
             np.array([self._landscapes(each, tile, index, self._places) for index in range(len(_DIAGRAMS))])
             for each in (original, foreseen)
@@ -53,7 +53,7 @@ class Probes:
         while gaps.max() > least:
             index, place, layer = worst = np.unravel_index(gaps.argmax(), gaps.shape)
             steps = round((wanted[worst] + math.copysign(hidden, lost[worst])) / self.step)
-            yield gaps[worst], tile, *worst, min(max(steps, 0), self._value_counts[place] - 1)
+            yield tile, *worst, min(max(steps, 0), self._value_counts[place] - 1)
             reach = self._limit * (_FADING_REACH if lost[worst] > 0 else _GROWING_REACH)
             near, alike = (
                 abs(self._places - self._places[place]) <= reach,

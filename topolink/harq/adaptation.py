@@ -28,7 +28,6 @@ _MOST_GAP_DB = 10  # that one top-up tries to close
 _LEAST_TOP_UP, _LEAST_TOP_UP_SHARE = 4, 200  # symbols, and one part in so many of those sent
 _PROTECTED_SHARE = 0.9  # of the budget, that bits with a margin may take from analog symbols
 _SIDE_INFO_BYTES = 26  # kept free for a detector
-_PROBE_SHARE = 8  # probes may take one part in so many, even if the budget has nothing to spare
 _ADVICE_SLACK = 1.02  # so that a ratio in a refusal is enough after rounding
 
 
@@ -89,7 +88,7 @@ class LinkAdapter:
                 self._detector.side_info(self._source.payload, plan, capacity) if self._detector else b""
             )
             if self._features and plan.foresight:
-                spare = max(estimate.bytes_in(room) - capacity, capacity // _PROBE_SHARE)
+                spare = estimate.bytes_in(room) - capacity - len(preamble + side_info)
                 side_info += self._features.side_info(self._source.payload, plan.foresight, spare)
             message = preamble + side_info + plan.bits
             self.digital = estimate.symbols_for(len(message))

@@ -26,12 +26,16 @@ def tile_of(picture: np.ndarray, tile: int) -> np.ndarray:
 
 def feature_distance(original: np.ndarray, received: np.ndarray) -> float:
     """In levels of 255, between two (H, W, 3) uint8 pictures."""
-    return float(_distances(plain(original), plain(received), 0.0, True).max())
+    return float(
+        _distances(plain(original), plain(received), np.zeros(grid(*original.shape[:2])), True).max()
+    )
 
 
-def tile_distances(original: np.ndarray, received: np.ndarray, least: float = 0.0) -> np.ndarray:
+def tile_distances(original: np.ndarray, received: np.ndarray, least: np.ndarray | float = 0.0) -> np.ndarray:
     """(rows, columns): each tile's distance, or `least` if that is more. A higher `least` saves time."""
-    return _distances(plain(original), plain(received), float(least), False)
+    return _distances(
+        plain(original), plain(received), np.full(grid(*original.shape[:2]), least, float), False
+    )
 
 
 def largest_errors(original: np.ndarray, received: np.ndarray, side: int) -> np.ndarray:
@@ -56,10 +60,13 @@ def _largest_errors(original: np.ndarray, received: np.ndarray, side: int) -> np
 
 
 @kernel
-def _distances(original: np.ndarray, received: np.ndarray, least: float, worst_only: bool) -> np.ndarray:
+def _distances(
+    original: np.ndarray, received: np.ndarray, distances: np.ndarray, worst_only: bool
+) -> np.ndarray:
+    """Raise each of `distances` to its tile's."""
     bounds = _largest_errors(original, received, TILE)
     _, columns, channels = bounds.shape
-    distances = np.full(bounds.shape[:2], least)
+    least = 0.0
     for place in np.argsort(-bounds.ravel()):
         (row, column), channel = divmod(place // channels, columns), place % channels
         if bounds[row, column, channel] <= max(least, distances[row, column]):

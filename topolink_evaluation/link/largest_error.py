@@ -12,18 +12,18 @@ from topolink.tda.feature_distance import TILE, largest_errors, tile_of
 class PixelProbes(Probes):
     """Plans by each tile's largest pixel error, which bounds its distance, and probes its worst pixels."""
 
-    def distances(self, original: np.ndarray, foreseen: np.ndarray, least: float) -> np.ndarray:
-        return np.maximum(largest_errors(original, foreseen, TILE).max(2), float(least))
+    def distances(self, original: np.ndarray, foreseen: np.ndarray, least: np.ndarray) -> np.ndarray:
+        return np.maximum(largest_errors(original, foreseen, TILE).max(2), least)
 
     def find(
         self, original: np.ndarray, foreseen: np.ndarray, tile: int, threshold: float, distance: float
     ) -> Iterator[tuple]:
-        """(error, tile, row, column, channel, value) of each pixel above the threshold, the worst first."""
+        """(tile, row, column, channel, value) of each pixel above the threshold, the worst first."""
         wanted = tile_of(original, tile).astype(int)
         errors = abs(wanted - tile_of(foreseen, tile))
         while errors.max() > threshold:
             row, column, _ = worst = np.unravel_index(errors.argmax(), errors.shape)
-            yield errors[worst], tile, *worst, round(wanted[worst] / self.step)
+            yield tile, *worst, round(wanted[worst] / self.step)
             errors[max(0, row - 1) : row + 2, max(0, column - 1) : column + 2] = 0  # they fail together
 
     def measure(self, picture: np.ndarray, tile: int, *where: int) -> float:
