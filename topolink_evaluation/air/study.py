@@ -22,7 +22,7 @@ from topolink_evaluation.link.pictures import Picture
 from .channels import CHANNELS, RATE
 from .systems import SYSTEMS, Topolink
 
-_USUAL_SYSTEMS = ("topolink", "topolink-9", "robot-36")
+_USUAL_SYSTEMS = ("topolink", "robot-36")
 _USUAL_SNR_DB = 10.0
 _USUAL_CONDITIONS = (
     *product(["steady"], (3.0, 10.0, 15.0, 20.0)),

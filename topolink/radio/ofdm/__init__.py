@@ -1,5 +1,6 @@
 """The OFDM waveform: a coded header and data symbols <-> complex baseband samples.
 
-Sending:    multiplex -> packet -> modulator
-Receiving:  tones -> acquisition -> tuning -> tracking -> cells, echoes -> estimation -> demodulator -> multiplex
+Sending:    multiplex -> packet -> modulator -> frontend
+Receiving:  frontend -> tones -> acquisition -> demodulator -> multiplex
+            The demodulator runs tuning -> tracking -> cells or echoes -> estimation.
 """
