@@ -26,7 +26,8 @@ RUN find /usr/local/lib/python3.14/site-packages/topolink -name '*.py' -exec tou
     && python -m compileall -q /usr/local/lib/python3.14/site-packages/topolink
 USER 10001
 WORKDIR /home/topolink
-RUN python -c "from topolink import link, models; link.warm_up(models.load()); from topolink_viewer import server; server.warm_up()"
+RUN python -c "from topolink import link, models; link.warm_up(models.load()); from topolink_viewer import server; server.warm_up()" \
+ && python -c "import topolink.samples; topolink.send(topolink.samples.sample(height=96, width=128), detector='tda')"
 
 ENTRYPOINT ["topolink"]
 CMD ["up", "--host", "0.0.0.0"]

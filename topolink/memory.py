@@ -43,11 +43,11 @@ class Footprint:
             )
 
 
-TRANSMITTER = Footprint(350 << 20, 75, 200, 600, 45)
+TRANSMITTER = Footprint(350 << 20, 105, 200, 600, 45)
 CHANNEL = Footprint(140 << 20, 0, 0, 40, 40)
 RECEIVER = Footprint(350 << 20, 100, 200, 3500, 55)
 VIEWER = Footprint(240 << 20, 45, 0, 400, 0)
-WHOLE_LINK = Footprint(350 << 20, 120, 200, 3500, 70)  # both ends, whose peaks do not coincide
+WHOLE_LINK = Footprint(350 << 20, 140, 200, 3500, 70)  # both ends, whose peaks do not coincide
 
 
 def allowed() -> int:
