@@ -147,6 +147,11 @@ def test_blocks_of_any_size_give_each_picture_once_also_after_one_was_abandoned(
     assert [(each.callsign, each.problem) for each in found] == [("ONE", None), ("TWO", None)] * 2
 
 
+def test_a_transmission_that_was_abandoned_does_not_swallow_the_next(sound):
+    _, second = heard(radio(np.r_[sound[: 2 * RATE], short(callsign="NEXT", seconds=4)]))
+    assert (second.callsign, second.problem, second.heard) == ("NEXT", None, 1)
+
+
 def test_noise_gives_no_picture_and_takes_no_memory_and_the_receiver_still_locks():
     listener, rng, used = Listener(Frontend.voice(RATE), models.load()), np.random.default_rng(0), []
     tracemalloc.start()

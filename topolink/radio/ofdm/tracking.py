@@ -19,7 +19,7 @@ from .packet import PacketFormat
 MOST_SLIP = 15_360  # samples that may be dropped or added in all
 _BLOCK_PILOTS = 32
 _LAG_STEP, _WINDOW_STEPS = 4, 4  # a run's echoes and drift lie within their product, in samples
-_LEAST_ENERGY = 4.5  # above the noise's mean, at which a block is as likely present as absent
+_LEAST_ENERGY = 5.5  # above the noise's mean, at which a block is as likely present as absent
 _JUMP_COST = 26.0  # in that energy; a dropout costs half of it at each end
 _PROFILE_LAGS = 64  # about a run's own, in which its delay profile is measured
 _PASSBAND = 0.53 * OCCUPANCY  # cycles per sample either way
@@ -51,6 +51,8 @@ def track(packet: PacketFormat, samples: np.ndarray, lock: Lock, slip: int) -> l
     spectrum = fft.fft(samples, fft.next_fast_len(len(samples)))
     samples = fft.ifft(spectrum * (abs(fft.fftfreq(len(spectrum))) < _PASSBAND))[: len(samples)]
     pilots = packet.scrambler(lock.header, lock.symbols) * numerology.pilots(lock.symbols)
+    for start in set(packet.head_starts) - {lock.head_start}:  # another packet's heads would match too
+        pilots[start : start + packet.head_symbols] = 0
     blocks = [
         modulator.plain(numerology, pilots[first : first + size])
         for first in range(0, max(1, lock.symbols - size + 1), size)
@@ -84,6 +86,8 @@ def track(packet: PacketFormat, samples: np.ndarray, lock: Lock, slip: int) -> l
 
 def _match(samples: np.ndarray, reference: np.ndarray, start: int, count: int) -> np.ndarray:
     """(count,) squared correlations from `start` on. Their mean is 1 where the reference is absent."""
+    if not reference.any():
+        return np.full(count, 1 + _LEAST_ENERGY / (OCCUPANCY * _LAG_STEP * _WINDOW_STEPS))  # scores 0
     heard = cells.excerpt(samples, start, count + len(reference) - 1)
     energy = np.r_[0, np.cumsum(np.square(abs(heard), dtype=float))]
     local = np.maximum(energy[len(reference) :] - energy[:count], 1e-6 * energy[-1] + 1e-20) / len(reference)
