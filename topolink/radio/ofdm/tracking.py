@@ -51,8 +51,12 @@ def track(packet: PacketFormat, samples: np.ndarray, lock: Lock, slip: int) -> l
     spectrum = fft.fft(samples, fft.next_fast_len(len(samples)))
     samples = fft.ifft(spectrum * (abs(fft.fftfreq(len(spectrum))) < _PASSBAND))[: len(samples)]
     pilots = packet.scrambler(lock.header, lock.symbols) * numerology.pilots(lock.symbols)
-    for start in set(packet.head_starts) - {lock.head_start}:  # another packet's heads would match too
-        pilots[start : start + packet.head_symbols] = 0
+    heads = {
+        start: range(start // size, -(-(start + packet.head_symbols) // size)) for start in packet.head_starts
+    }
+    locked = heads.pop(lock.head_start)
+    for head in heads.values():  # another packet's heads would match too; `_match` needs whole blocks
+        pilots[head.start * size : head.stop * size] = 0
     blocks = [
         modulator.plain(numerology, pilots[first : first + size])
         for first in range(0, max(1, lock.symbols - size + 1), size)
@@ -63,7 +67,6 @@ def track(packet: PacketFormat, samples: np.ndarray, lock: Lock, slip: int) -> l
         return _match(samples, blocks[block], origin + block * span + lag, count)
 
     steps = slip // _LAG_STEP + _WINDOW_STEPS
-    locked = range(lock.head_start // size, -(-(lock.head_start + packet.head_symbols) // size))
     scores = (
         _scores(energies(block, -steps * _LAG_STEP, 2 * steps * _LAG_STEP), block in locked)
         for block in range(len(blocks))
