@@ -27,6 +27,12 @@ class Recording:
     blocks: Iterator[np.ndarray]  # each (n, channels)
 
 
+class _Sound(soundfile.SoundFile):
+    def seekable(self) -> bool:
+        """Otherwise soundfile seeks after each block, and each seek damages the next frames of an MP3."""
+        return False
+
+
 def from_array(samples: np.ndarray, sample_rate: float | None) -> Recording:
     """From (n,) or (n, channels), real or complex."""
     if sample_rate is None:
@@ -53,7 +59,7 @@ def opened(path: Path, chosen_format: str | None, sample_rate: float | None) -> 
             yield Recording(rate, 1, raw.is_complex, _raw_blocks(file, raw))
             return
         try:
-            sound = soundfile.SoundFile(file.fileno(), closefd=False)
+            sound = _Sound(file.fileno(), closefd=False)
         except soundfile.LibsndfileError as error:
             raise ValueError(
                 f"cannot read {'the stream' if path == STREAM else path} as WAV, FLAC, AIFF, Ogg or MP3: "
