@@ -16,7 +16,7 @@ from topolink.tda.grey_diagrams import diagram, landscapes
 # As shares of the limit. Each trades broken promises against channel uses.
 _ALWAYS_PROBED = 0.8  # a tile's distance, even if no landscape shows it
 _FADING_FROM, _GROWING_FROM = 0.87, 0.62  # lower tents cannot pass the limit, or hardly
-_FADING_REACH, _GROWING_REACH = 0.25, 2.0  # along a landscape, within which one probe stands for all
+_FADING_REACH, _GROWING_REACH = 0.25, 1.0  # along a landscape, within which one probe stands for all
 _MOST_HIDDEN = 1 / 3  # of a distance that no landscape shows, and that a probe's value makes up for
 _STEP = 1 / 8  # of places and of values
 
@@ -29,8 +29,8 @@ class Probes:
     def __init__(self, limit: float) -> None:
         self._limit, self.step = limit, max(1.0, _STEP * limit)
         self._places = np.arange(0.5, 255, self.step)
-        highest = np.minimum(self._places, 255 - self._places)
-        self._value_counts = np.rint(highest / self.step).astype(np.int32) + 2
+        highest = np.minimum(self._places, 255 - self._places) + _MOST_HIDDEN * limit
+        self._value_counts = np.rint(highest / self.step).astype(np.int32) + 1
 
     def distances(self, original: np.ndarray, foreseen: np.ndarray, least: np.ndarray) -> np.ndarray:
         """(rows, columns): how far each tile is off, or `least` if that is more."""
@@ -48,7 +48,8 @@ class Probes:
         hidden = min(distance - abs(lost).max(), _MOST_HIDDEN * self._limit)
         # A feature that fades shows most at its tent's peak, whichever end of its bar has moved.
         peaks = (wanted >= padded[:, :-2]) & (wanted > padded[:, 2:]) & (wanted > _FADING_FROM * self._limit)
-        gaps = np.where(peaks, abs(lost), -lost * (seen > _GROWING_FROM * self._limit))
+        # One that grows shows all along its tent's side, and most surely at the foot.
+        gaps = np.where(peaks, abs(lost), (-lost - wanted / 255) * (seen > _GROWING_FROM * self._limit))
         least = 0 if distance > _ALWAYS_PROBED * self._limit else threshold
         while gaps.max() > least:
             index, place, layer = worst = np.unravel_index(gaps.argmax(), gaps.shape)
@@ -59,7 +60,7 @@ class Probes:
                 abs(self._places - self._places[place]) <= reach,
                 lost[index, :, layer] * lost[worst],
             )
-            gaps[index, near & (alike > 0), layer], least, hidden = 0, threshold, 0
+            gaps[index, near & (alike > 0), layer], least = 0, threshold
 
     def measure(self, picture: np.ndarray, tile: int, *where: int) -> float:
         index, place, layer = where
