@@ -18,7 +18,7 @@ from .packet import PacketFormat
 
 MOST_SLIP = 15_360  # samples that may be dropped or added in all
 _BLOCK_PILOTS = 32
-_LAG_STEP, _WINDOW_STEPS = 4, 4  # a run's echoes and drift lie within their product, in samples
+_LAG_STEP, _WINDOW_STEPS = 4, 3  # a run's echoes and drift lie within their product, in samples
 _LEAST_ENERGY = 5.5  # above the noise's mean, at which a block is as likely present as absent
 _JUMP_COST = 26.0  # in that energy; a dropout costs half of it at each end
 _PROFILE_LAGS = 64  # about a run's own, in which its delay profile is measured
