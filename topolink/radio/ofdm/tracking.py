@@ -17,6 +17,7 @@ from .numerology import CARRIERS, MOST_CLOCK_ERROR, OCCUPANCY
 from .packet import PacketFormat
 
 MOST_SLIP = 15_360  # samples that may be dropped or added in all
+_USUAL_SLIP = 512  # within which the search starts, to save time
 _BLOCK_PILOTS = 32
 _LAG_STEP, _WINDOW_STEPS = 4, 3  # a run's echoes and drift lie within their product, in samples
 _LEAST_ENERGY = 5.5  # above the noise's mean, at which a block is as likely present as absent
@@ -66,13 +67,16 @@ def track(packet: PacketFormat, samples: np.ndarray, lock: Lock, slip: int) -> l
     def energies(block: int, lag: int, count: int) -> np.ndarray:
         return _match(samples, blocks[block], origin + block * span + lag, count)
 
-    steps = slip // _LAG_STEP + _WINDOW_STEPS
-    scores = (
-        _scores(energies(block, -steps * _LAG_STEP, 2 * steps * _LAG_STEP), block in locked)
-        for block in range(len(blocks))
-    )
+    for reach in sorted({min(slip, _USUAL_SLIP), slip}):
+        steps = reach // _LAG_STEP + _WINDOW_STEPS
+        path = _viterbi(
+            _scores(energies(block, -steps * _LAG_STEP, 2 * steps * _LAG_STEP), block in locked)
+            for block in range(len(blocks))
+        )
+        if _ABSENT not in path:
+            break
     found = []
-    for state, group in groupby(enumerate(_viterbi(scores)), lambda pair: pair[1]):
+    for state, group in groupby(enumerate(path), lambda pair: pair[1]):
         if state != _ABSENT:
             members, lag = np.array([block for block, _ in group]), (state - steps) * _LAG_STEP
             profiles = [energies(block, lag - _PROFILE_LAGS // 2, _PROFILE_LAGS) for block in members]
