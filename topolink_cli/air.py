@@ -93,6 +93,8 @@ def receive(
         from topolink.air.album import Album
         from topolink.air.api import NOTHING
 
+    if output == _STREAM:
+        raise ValueError("pictures cannot go to a pipe: give -o a file or a folder")
     if output.is_file():
         check_output(output, recording)
     album, heard, saved = Album(output), False, False

@@ -12,7 +12,7 @@ import sigmf.validate
 import soundfile
 
 import topolink
-from topolink.air.recordings import writing
+from topolink.air.recordings import reading, writing
 from topolink.samples import sample
 from topolink.sources import images
 from topolink_cli.main import main
@@ -47,6 +47,16 @@ def test_an_sdr_may_record_at_another_rate_than_the_signal_needs():
     assert transmit("air.cu8", *band) == 0
     assert main(["receive", "air.cu8", "-o", "out.png", *band]) == 0
     assert main(["receive", "air.cu8", "-o", "out.png"]) == 1
+    assert transmit("air.sigmf", *band) == 0
+    assert main(["receive", "air.sigmf", "-o", "out.png"]) == 0
+
+
+def test_an_mp3_file_is_read_in_blocks_as_it_is_whole():
+    noise = np.random.default_rng(0).normal(0, 0.1, 60_000)
+    soundfile.write("air.mp3", noise, 48_000, bitrate_mode="CONSTANT", compression_level=0.99)
+    with reading.opened(Path("air.mp3"), None, None) as recording:
+        heard = np.concatenate(list(recording.blocks))[:, 0]
+    assert np.allclose(heard, soundfile.read("air.mp3")[0], atol=1e-4)
 
 
 def test_a_callsign_stays_text_and_no_file_is_replaced_unasked(capsys):
@@ -96,6 +106,7 @@ def test_raw_samples_go_to_standard_output(capfdbinary):
         ("receive missing.wav -o out.png", "cannot read missing.wav"),
         ("receive in.png -o out.png", "give its format"),
         ("receive in.png -o in.png", "it is the input"),
+        ("receive noise.wav -o -", "cannot go to a pipe"),
         ("receive noise.wav -o out.txt", "end its name in .png"),
         ("receive noise.wav --format s16 -o out.png", "need a sample_rate"),
         ("receive broken.sigmf-meta -o out.png", "as SigMF"),

@@ -89,7 +89,7 @@ def listen(
         recording: A file, `-` for standard input, or (n,) or (n, channels) samples: real audio, or complex.
         sample_rate: In Hz, for an array or raw samples.
         format: In place of the file's suffix.
-        bandwidth_hz: Of a `wide` signal; by default three quarters of the sample rate.
+        bandwidth_hz: Of a `wide` signal; by default what our own SigMF file states, or 3/4 of the rate.
         model: The sender's model folder, if that was not the shipped one.
 
     Raises:
@@ -101,6 +101,7 @@ def listen(
         if isinstance(recording, str | os.PathLike)
         else nullcontext(reading.from_array(np.asarray(recording), sample_rate))
     ) as source:
+        bandwidth_hz = source.bandwidth_hz if bandwidth_hz is None else bandwidth_hz
         frontend = formats.frontend_for(source.is_complex, source.sample_rate, bandwidth_hz)
         listener = Listener(frontend, models.load(model), source.channels)
         for block in source.blocks:

@@ -27,10 +27,8 @@ class Listener:
     def __init__(self, frontend: Frontend, model: Model, channels: int = 1) -> None:
         fingerprint(model)  # a model that is not usable is refused now
         self._frontend, self._model, self._channels = frontend, model, channels
-        self._downconvert, self._packet = (
-            Downconverter(frontend, channels),
-            packet_format(frontend.numerology),
-        )
+        self._downconvert = Downconverter(frontend, channels)
+        self._packet = packet_format(frontend.numerology)
         self._period = frontend.numerology.period
         self._history = self._packet.head_starts[-1] * self._period + MOST_SLIP
         self._buffer, self._width = bytearray(), channels * np.dtype(np.complex64).itemsize

@@ -25,9 +25,7 @@ class Reception:
 
     start_s: float  # from the first sample; below 0 if the start was missed
     callsign: str = ""
-    snr_db: float | None = (
-        None  # for audio in 2,500 Hz; echoes beyond the prefix and distortion count as noise
-    )
+    snr_db: float | None = None  # for audio in 2,500 Hz; long echoes and distortion count as noise
     offset_hz: float = 0.0  # of the carrier
     heard: float = 0.0  # the share of the transmission
     picture: Picture | None = field(default=None, repr=False)

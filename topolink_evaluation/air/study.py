@@ -22,6 +22,7 @@ from topolink_evaluation.link.pictures import Picture
 from .channels import CHANNELS, RATE
 from .systems import SYSTEMS, Topolink
 
+_OPTIONS = ("codec", "channel", "snr_db", "model")
 _USUAL_SYSTEMS = ("topolink", "robot-36")
 _USUAL_SNR_DB = 10.0
 _USUAL_CONDITIONS = (
@@ -63,13 +64,12 @@ def evaluate(
     pictures: Sequence[Picture], lists: Mapping[str, Sequence[Any]], seeds: int, out: Path | None
 ) -> AirTable:
     """`lists` may hold `codec`, `channel`, `snr_db`, and one `model`."""
-    for name in (
-        name for name in lists if lists[name] and name not in ("codec", "channel", "snr_db", "model")
-    ):
-        raise ValueError(f"the air study has no use for --{name.replace('_', '-')}")
+    for name, values in lists.items():
+        if name not in _OPTIONS and any(each is not False for each in values):
+            raise ValueError(f"the air study has no use for --{name.replace('_', '-')}")
     for name, known in (("codec", SYSTEMS), ("channel", CHANNELS)):
-        for each in (each for each in lists.get(name, ()) if each not in known):
-            raise ValueError(f"in the air study, {name} must be one of {', '.join(known)}, got {each!r}")
+        if unknown := [each for each in lists.get(name, ()) if each not in known]:
+            raise ValueError(f"the air study's {name} must be one of {', '.join(known)}, got {unknown[0]!r}")
     if len(folders := lists.get("model") or [None]) > 1:
         raise ValueError("the air study takes one model")
     conditions = _conditions(lists.get("channel", ()), lists.get("snr_db", ()))
@@ -96,8 +96,9 @@ def _conditions(channels: Sequence[str], snrs_db: Sequence[float]) -> list[tuple
             raise FileNotFoundError(f"the channel {name} needs the program {CHANNELS[name].needs}")
     if channels or snrs_db:
         return list(product(channels or ["steady"], snrs_db or [_USUAL_SNR_DB]))
-    for name in (name for name, channel in CHANNELS.items() if not channel.is_available):
-        logger.warning("the channel %s is left out: it needs the program %s", name, CHANNELS[name].needs)
+    for name, channel in CHANNELS.items():
+        if not channel.is_available:
+            logger.warning("the channel %s is left out: it needs the program %s", name, channel.needs)
     return [(name, snr_db) for name, snr_db in _USUAL_CONDITIONS if CHANNELS[name].is_available]
 
 

@@ -69,12 +69,7 @@ def evaluate(
     if study == AIR:
         from topolink_evaluation.air import study as air
 
-        lists |= {
-            "lpips": [lpips] * lpips,
-            "save_pictures": [save_pictures] * save_pictures,
-            "jobs": _listed(jobs),
-        }
-        lists["perfect_csi"] = [each for each in lists.get("perfect_csi", ()) if each]
+        lists |= {"lpips": [lpips], "save_pictures": [save_pictures], "jobs": _listed(jobs)}
         return air.evaluate(pictures.survey(images)[:first], lists, seeds or 1, folder)
     arms = arms_of(study, Grid(lists, seeds))
     for name in plot_formats:

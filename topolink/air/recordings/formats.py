@@ -9,6 +9,7 @@ from topolink.radio.ofdm.frontend import Frontend
 
 STREAM = Path("-")
 SIGMF = "sigmf"
+RECORDER = "topolink"  # as SigMF files name their maker
 
 
 @dataclass(frozen=True)

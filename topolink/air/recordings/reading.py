@@ -3,20 +3,24 @@
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 import soundfile
 
 from topolink.air import defaults
 
-from .formats import RAW, SIGMF, STREAM, Raw, format_of
+from .formats import RAW, RECORDER, SIGMF, STREAM, Raw, format_of
+
+if TYPE_CHECKING:
+    from sigmf import SigMFFile
 
 _BLOCK = 16_384  # samples
 _MOST_CHANNELS = 64
+_PIPE_BYTES = 1 << 20  # the most that Linux allows any user: 11 s of sound at 48 kHz
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class Recording:
     channels: int
     is_complex: bool
     blocks: Iterator[np.ndarray]  # each (n, channels)
+    bandwidth_hz: float | None = None  # of the signal, if the file states it
 
 
 class _Sound(soundfile.SoundFile):
@@ -61,9 +66,10 @@ def opened(path: Path, chosen_format: str | None, sample_rate: float | None) -> 
         try:
             sound = _Sound(file.fileno(), closefd=False)
         except soundfile.LibsndfileError as error:
+            source = "the stream as WAV" if path == STREAM else f"{path} as WAV, FLAC, AIFF"
             raise ValueError(
-                f"cannot read {'the stream' if path == STREAM else path} as WAV, FLAC, AIFF, Ogg or MP3: "
-                f"{error.error_string} Convert it, or if it is raw, give its format: {', '.join(RAW)}"
+                f"cannot read {source}, Ogg or MP3: {error.error_string.rstrip('.')}. "
+                f"Convert it, or if it is raw, give its format: {', '.join(RAW)}"
             ) from None
         with sound:
             rate = sound.samplerate if sample_rate is None else sample_rate
@@ -71,12 +77,24 @@ def opened(path: Path, chosen_format: str | None, sample_rate: float | None) -> 
 
 
 def _binary(path: Path) -> AbstractContextManager[BinaryIO]:
-    if path == STREAM and sys.stdin.isatty():
-        raise ValueError("- reads samples from a pipe, but the input is a terminal")
+    if path == STREAM:
+        return nullcontext(_pipe())
     try:
-        return nullcontext(sys.stdin.buffer) if path == STREAM else path.open("rb")
+        return path.open("rb")
     except OSError as error:
         raise type(error)(f"cannot read {path}: {error.strerror}") from None
+
+
+def _pipe() -> BinaryIO:
+    """Standard input, enlarged if possible, so that a recorder loses nothing while a picture is decoded."""
+    if sys.stdin.isatty():
+        raise ValueError("- reads samples from a pipe, but the input is a terminal")
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):
+            fcntl.fcntl(sys.stdin, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+    return sys.stdin.buffer
 
 
 def _raw_blocks(file: BinaryIO, raw: Raw) -> Iterator[np.ndarray]:
@@ -110,4 +128,11 @@ def _from_sigmf(path: Path, sample_rate: float | None) -> Recording:
         file.read_samples(start, min(_BLOCK, count - start)).reshape(-1, first.size)
         for start in range(0, count, _BLOCK)
     )
-    return Recording(rate, first.size, np.iscomplexobj(first), blocks)
+    return Recording(rate, first.size, np.iscomplexobj(first), blocks, _stated_bandwidth_hz(file))
+
+
+def _stated_bandwidth_hz(file: "SigMFFile") -> float | None:
+    """Only in a file of ours is the annotation known to mark this signal."""
+    is_ours = file.get_global_field("core:recorder") == RECORDER
+    edges = [each.get("core:freq_upper_edge") for each in file.get_annotations()]
+    return 2 * edges[0] if is_ours and edges and isinstance(edges[0], int | float) else None

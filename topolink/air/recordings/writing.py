@@ -10,7 +10,7 @@ import soundfile
 from topolink.air.transmitter import Transmission
 from topolink.files import check_writable, write_whole
 
-from .formats import AUDIO, NAMES, RAW, SIGMF, STREAM
+from .formats import AUDIO, NAMES, RAW, RECORDER, SIGMF, STREAM
 
 
 def check(path: Path, name: str) -> None:
@@ -61,7 +61,7 @@ def _write_sigmf(transmission: Transmission, path: Path) -> None:
     import sigmf
 
     data, edge_hz = RAW["cf32"].encode(transmission.samples), transmission.frontend.bandwidth_hz / 2
-    about = {"datatype": "cf32_le", "sample_rate": transmission.sample_rate, "recorder": "topolink"}
+    about = {"datatype": "cf32_le", "sample_rate": transmission.sample_rate, "recorder": RECORDER}
     about |= {"description": str(transmission), "author": transmission.callsign}
     file = sigmf.SigMFFile(global_info={f"core:{key}": value for key, value in about.items() if value})
     file.set_data_file(data_buffer=io.BytesIO(data))

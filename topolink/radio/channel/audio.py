@@ -10,12 +10,7 @@ from topolink.radio.ofdm.frontend import NOISE_BANDWIDTH_HZ, resampled
 
 from .multipath import Watterson
 
-PATHS = {
-    "steady": None,
-    "good": (0.5, 0.1),
-    "moderate": (1, 0.5),
-    "poor": (2, 1),
-}  # delay in ms, spread in Hz
+PATHS = {"steady": None, "good": (0.5, 0.1), "moderate": (1, 0.5), "poor": (2, 1)}  # delay ms, spread Hz
 
 
 def through_radio(

@@ -45,10 +45,8 @@ _NO_FRAME = Frame(0, 0)
 def packet_format(profile: ChannelProfile) -> PacketFormat:
     """The header is as long as the expected SNR calls for. Under fading a long packet repeats it."""
     margin_db = _FADING_HEADER_MARGIN_DB if profile.fading else _HEADER_MARGIN_DB
-    snr_db, size = (
-        max(round(profile.expected_snr_db) - margin_db, _WEAKEST_PREAMBLE_DB),
-        bitfields.size(_FIELDS),
-    )
+    snr_db = max(round(profile.expected_snr_db) - margin_db, _WEAKEST_PREAMBLE_DB)
+    size = bitfields.size(_FIELDS)
     cells = modem.symbols_needed(bitfields.size(PACKET_FIELDS) + size, HEADER_ORDER, snr_db)
     return PacketFormat(WIDE, size, -(-cells // WIDE.data_carriers), HEAD_STARTS if profile.fading else (0,))
 
