@@ -82,7 +82,7 @@ def test_a_header_that_is_lost_does_not_lose_the_picture():
     result = send(detector="sim32", snr_db=3, expected_snr_db=25, rounds=1)
     assert (result.acked, result.rounds[0].reason) == (
         False,
-        "the bits failed their CRC; the rounds ran out: raise rounds",
+        "the bits failed their CRC; the channel was below the margin: raise margin_db or raise rounds",
     )
     assert result.psnr_db > 24
 

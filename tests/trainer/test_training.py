@@ -128,8 +128,8 @@ def test_a_run_continues_from_the_shipped_weights_and_exports_a_working_model(
     assert re.search(
         r"(?s)Codec at ratio 1/16: new .* old .*Detectors: new .* Keeping the\s+old", capsys.readouterr().out
     )
-    assert models.load(run / "model").read("decision-network.onnx") == models.load().read(
-        "decision-network.onnx"
+    assert models.load(run / "model").read("decision-no-tda.onnx") == models.load().read(
+        "decision-no-tda.onnx"
     )
     shipped, own = (
         topolink.send(IMAGE, ratio="1/24", seed=0, model=model) for model in (None, run / "model")
