@@ -7,7 +7,7 @@ from topolink.samples import sample
 def test_we_and_sstv_go_through_the_same_channel(tmp_path):
     image = sample(height=64, width=48)
     ours, theirs = table = topolink.evaluate(
-        [image], study="air", codec=["topolink", "robot-36"], channel="tuned", snr_db=25, out=tmp_path
+        [image], study="air", codec=["topolink", "robot-36"], channel="steady", snr_db=25, out=tmp_path
     )
     assert ours["psnr_db"] > theirs["psnr_db"] > 25
     assert (tmp_path / "air.md").read_text() == f"{table}\n"
