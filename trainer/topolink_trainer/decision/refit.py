@@ -43,9 +43,8 @@ def refit(
         "hybrid": _gain_db(model, DefaultCodec, refiners, pictures, count),
         "analog": _gain_db(model, AnalogCodec, refiners, pictures, count),
     }
-    gains["predictor"] = (
-        _gain_db(model, DefaultCodec, (*refiners, "predictor"), pictures, count) - gains["hybrid"]
-    )
+    whole_db = _gain_db(model, DefaultCodec, (*refiners, "predictor"), pictures, count)
+    gains["predictor"] = round(whole_db - gains["hybrid"], 2)
     model = models.write(
         model.folder, {f"{TABLES}.safetensors": save(tables), GAINS_FILE: json.dumps(gains).encode()}
     )
