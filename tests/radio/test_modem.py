@@ -1,4 +1,5 @@
 import hashlib
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -217,3 +218,19 @@ ONES = np.ones(4, np.float32)
 def test_bad_input_names_its_cause(call, cause):
     with pytest.raises(ValueError, match=cause):
         call()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_parity_overcomes_impulses_that_make_bits_sure_and_wrong(seed):
+    rng = np.random.default_rng(seed)
+    payload, first = rng.bytes(2000), symbols_needed(2000, 4, 10)
+    sent = Modulator(payload, 4).symbols(0, 3 * first // 2)
+    deviation = np.where(rng.random(len(sent)) < 0.02, 10**0.5, 0.1**0.5)
+    heard = (sent + deviation * rng.normal(0, 0.5**0.5, (len(sent), 2)).view(complex)[:, 0]).astype(
+        np.complex64
+    )
+    demodulator, decoded = Demodulator(2000, 4), None
+    for start, stop in pairwise([0, *np.linspace(first, len(sent), 5, dtype=int).tolist()]):
+        demodulator.add(start, heard[start:stop], np.full(stop - start, 10, np.float32))
+        decoded = demodulator.decode()
+    assert decoded == payload
