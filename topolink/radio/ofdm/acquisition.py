@@ -8,9 +8,9 @@ from scipy import fft, ndimage
 from topolink.radio.modem import Demodulator
 
 from . import bitfields, cells, estimation, modulator
+from .interference import without_tones
 from .numerology import FFT_SIZE, OCCUPANCY
 from .packet import HEADER_ORDER, PACKET_FIELDS, PREAMBLE_SYMBOLS, VERSION, PacketFormat
-from .tones import without_tones
 
 MOST_OFFSET_CARRIERS = 6
 _THRESHOLD = 19  # times the mean of a correlation's power with noise; the header's CRC rejects the rest

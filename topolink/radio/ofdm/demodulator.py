@@ -8,9 +8,9 @@ import numpy as np
 
 from . import cells, echoes, estimation, tracking
 from .acquisition import Lock
+from .interference import without_clicks, without_tones
 from .numerology import Numerology
 from .packet import PacketFormat
-from .tones import without_tones
 from .tuning import retuned
 
 _LONGEST_PIECE = 1024  # OFDM symbols that share one channel estimate
@@ -28,7 +28,8 @@ class Demodulated:
 def demodulate(packet: PacketFormat, samples: np.ndarray, lock: Lock, slip: int = 0) -> Demodulated:
     """From (n,) complex64 at any level. So many samples as `slip` may have been dropped or added."""
     numerology = packet.numerology
-    samples = retuned(numerology, cells.shifted(without_tones(cells.levelled(samples)), -lock.frequency))
+    samples = without_tones(without_clicks(cells.levelled(samples)))
+    samples = retuned(numerology, cells.shifted(samples, -lock.frequency))
     known = packet.grid(lock.header, lock.symbols)
     symbols, snr = np.zeros_like(known), np.zeros(known.shape, np.float32)
     powers, end = np.zeros((lock.symbols, 2)), lock.time + packet.head_symbols * numerology.period

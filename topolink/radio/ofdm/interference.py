@@ -1,4 +1,4 @@
-"""Notching out steady tones: a whistle, mains hum, or an SDR's spike at 0 Hz."""
+"""Removing interference: clicks and static, and steady tones such as a whistle, hum or a spike at 0 Hz."""
 
 import numpy as np
 from scipy import fft, ndimage
@@ -7,6 +7,14 @@ _FRAME = 2048  # samples; a bin is a sixteenth of the carrier spacing
 _STEADY_FRAMES, _NEARBY_BINS = 7, 65
 _PROMINENCE = 8  # times the mean power of the nearby bins
 _NOTCH_BINS = 5
+_LOUDEST = 6  # times the mean amplitude in a frame; the signal, its fades and noise stay below it
+
+
+def without_clicks(samples: np.ndarray) -> np.ndarray:
+    """(n,) complex64 -> the same, with outliers clipped."""
+    amplitude = abs(samples)
+    limit = _LOUDEST * ndimage.uniform_filter1d(amplitude, _FRAME)
+    return samples * np.divide(limit, amplitude, np.ones_like(limit), where=amplitude > abs(limit))
 
 
 def without_tones(samples: np.ndarray) -> np.ndarray:
