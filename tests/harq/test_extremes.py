@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import zlib
+from itertools import product
 
 import numpy as np
 import pytest
@@ -67,3 +68,15 @@ def test_an_image_past_the_limit_is_refused_under_a_cap_on_memory_and_time(tmp_p
     command = ["bash", "-c", capped, "-", sys.executable, "-m", "topolink_cli", "send", tmp_path / "huge.png"]
     (line,) = subprocess.run(command, capture_output=True, text=True).stderr.splitlines()
     assert "above the limit of" in line
+
+
+def test_one_pixel_stripes_get_true_acks():
+    shortfalls = []
+    for side, target_psnr in product(range(48, 144, 8), (25, 32)):
+        stripes = np.zeros((side, side, 3), np.uint8)
+        stripes[:, ::2] = 255
+        result = topolink.send(stripes, target_psnr=target_psnr, seed=side)
+        assert result.acked
+        shortfalls.append(target_psnr - result.psnr_db)
+    assert max(shortfalls) < 1
+    assert np.mean(np.array(shortfalls) > 0) <= 0.05

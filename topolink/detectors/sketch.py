@@ -5,6 +5,7 @@ bits a sum are enough wherever the picture is within 5 dB of its target.
 """
 
 import math
+from functools import cache
 
 import numpy as np
 
@@ -40,14 +41,23 @@ def sums(image: np.ndarray, count: int, target_mse: float) -> np.ndarray:
 def estimate_mse(wrapped: bytes, picture: np.ndarray, count: int, target_mse: float) -> float:
     """Unbiased near the target, to a relative error of sqrt(2 / count); at worst 6 dB under it."""
     power = np.square(differences(wrapped, sums(picture, count, target_mse))).mean()
-    return max(float(power) - 1 / 12, 0.02) * _STEP**2 * target_mse
+    return max(float(np.interp(power, *_wrapped_powers())) - 1 / 12, 0.02) * _STEP**2 * target_mse
+
+
+@cache
+def _wrapped_powers() -> tuple[np.ndarray, np.ndarray]:
+    """The mean squares that wrapping leaves of Gaussian errors, and their variances before it, in steps."""
+    variances, orders = np.linspace(0.1, _LEVELS**2 / 10, 64), np.arange(1, 30)[:, None]
+    terms = (-1.0) ** orders / orders**2 * np.exp(-2 * (np.pi * orders / _LEVELS) ** 2 * variances)
+    return _LEVELS**2 * (1 / 12 + terms.sum(0) / np.pi**2), variances
 
 
 @kernel
 def _signed_sums(pixels: np.ndarray, count: int) -> np.ndarray:
     totals = np.zeros(count, np.int64)
     for index in range(len(pixels)):
-        mixed = np.uint64(index + 1) * np.uint64(0x9E3779B97F4A7C15)
+        # Each size has signs of its own, so that no regular pattern is unlucky at every size.
+        mixed = np.uint64(index + (len(pixels) << 32)) * np.uint64(0x9E3779B97F4A7C15)
         mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
         mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
         bucket = ((mixed >> np.uint64(32)) * np.uint64(count)) >> np.uint64(32)

@@ -70,7 +70,7 @@ def _layout(
     rows = min(height, 1 + math.isqrt(4 * count * height // width))
     columns = min(width, 1 + 4 * count // rows)
     down, along = np.ogrid[:rows, :columns]
-    squared = np.square(down * width) + np.square(along * height) + height * width // 2
+    squared = np.square(down * width) + np.square(along * height) + (height * width + 1) // 2
     where = np.argsort((squared[..., None] * np.array([1, 9, 42])).ravel(), kind="stable")  # by variance
     where = where[: math.ceil(2 * count * _KEPT_SHARE)]
     variance = (_COLOUR_VARIANCES * (squared[..., None] / (height * width)) ** -_SLOPE).ravel()[where]
