@@ -7,8 +7,8 @@ import math
 from dataclasses import replace
 
 import numpy as np
+import scipy  # its fft loads at the first use
 from PIL import Image
-from scipy import fft
 
 from topolink.radio.phy import Segment
 
@@ -35,13 +35,13 @@ def encode(image: np.ndarray, count: int) -> np.ndarray:
     """(count,) complex64."""
     (rows, columns), where, _, amplitude = _layout(len(image), image.shape[1], count)
     small = np.asarray(Image.fromarray(image).resize((columns, rows), Image.Resampling.BOX))
-    coefficients = fft.dctn(
+    coefficients = scipy.fft.dctn(
         (small - np.float32(_MID_GREY)) @ COLOURS.T, axes=(0, 1), norm="ortho"
     ) / math.sqrt(rows * columns)
     values = np.zeros(2 * count)
     values[: len(where)] = coefficients.ravel()[where] * amplitude
     values /= math.sqrt(2 * max(1, np.square(values).mean() / _MOST_POWER))
-    return (fft.dct(values, 4, norm="ortho") * _signs(count)).astype(np.float32).view(np.complex64)
+    return (scipy.fft.dct(values, 4, norm="ortho") * _signs(count)).astype(np.float32).view(np.complex64)
 
 
 def decode(segment: Segment, height: int, width: int) -> np.ndarray | None:
@@ -52,13 +52,13 @@ def decode(segment: Segment, height: int, width: int) -> np.ndarray | None:
     trust = segment.snr[:count] / (1 + segment.snr[:count])
     gain = float(trust.mean()) + 1e-9
     heard = (segment.symbols[:count] * trust).view(np.float32) * (math.sqrt(2) / gain)
-    values = fft.idct(heard * _signs(count), 4, norm="ortho")[: len(where)]
+    values = scipy.fft.idct(heard * _signs(count), 4, norm="ortho")[: len(where)]
     error = variance / (1 + variance * np.square(amplitude) * gain / (1 - gain + 1e-6))
     if error.sum() > _MOST_ERROR * variance.sum():
         return None
     coefficients = np.zeros((rows, columns, 3))
     coefficients.ravel()[where] = values / amplitude * (1 - error / variance) * math.sqrt(rows * columns)
-    small = fft.idctn(coefficients, axes=(0, 1), norm="ortho") @ COLOURS + _MID_GREY
+    small = scipy.fft.idctn(coefficients, axes=(0, 1), norm="ortho") @ COLOURS + _MID_GREY
     picture = Image.fromarray(small.round().clip(0, 255).astype(np.uint8))
     return np.array(picture.resize((width, height), Image.Resampling.BICUBIC))
 
