@@ -14,7 +14,7 @@ from topolink_cli.main import main
 from topolink_evaluation.link import pictures, psnr_oracle, tables
 from topolink_evaluation.link.largest_error import PixelProbes
 
-STARS = samples.stars(np.random.default_rng(0), 96, 128)
+STARS = samples.stars(np.random.default_rng(1), 128, 192)
 
 
 def test_each_judge_is_set_against_off_and_the_psnr_oracle(tmp_path, capsys):

@@ -57,11 +57,12 @@ def test_a_tight_limit_holds(options):
 
 
 def test_a_nak_names_tiles_and_the_services_mend_them_alike(services):
-    here = [topolink.send(IMAGE, target_psnr=26, keep_features=20, seed=seed) for seed in range(6)]
+    image = sample(height=128, width=192)
+    here = [topolink.send(image, target_psnr=26, keep_features=20, seed=seed) for seed in range(6)]
     named = next(result for result in here if any(each.failing_tiles for each in result.rounds))
     assert "features are lost in" in next(each.reason for each in named.rounds if each.failing_tiles)
     assert named.acked
-    there = topolink.send(IMAGE, target_psnr=26, keep_features=20, seed=named.seed, via=services.transmitter)
+    there = topolink.send(image, target_psnr=26, keep_features=20, seed=named.seed, via=services.transmitter)
     assert there.rounds == named.rounds
     assert np.array_equal(there.image, named.image)
 
