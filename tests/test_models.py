@@ -63,3 +63,7 @@ def test_a_model_of_an_earlier_format_scores_what_it_did_and_trains_on(tmp_path,
 def test_a_changed_file_changes_the_name(copy):
     assert models.load(copy).name == models.load().name
     assert models.write(copy, {"gains.json": b"{}"}).name != models.load().name
+
+
+def test_the_shipped_model_is_called_default():
+    assert models.load().name.startswith("default@")

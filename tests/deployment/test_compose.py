@@ -135,7 +135,8 @@ class TestTheDefaultStack:
             assert [next(events)["event"], next(events)["event"]] == ["started", "round"]
             receiver.exec_run(["sh", "-c", KILL_THE_SERVICE])
             *_, last = events
-        assert last == {"event": "failed", "detail": "the receiver at rx:50053 is down or cannot be reached"}
+        detail = "the receiver at rx:50053 is down or cannot be reached"
+        assert last == {"event": "failed", "status": 503, "detail": detail}
 
         wait_for(lambda: [each.health for each in stack.containers("rx")] == ["healthy"])
         assert stack.containers("rx")[0].attrs["RestartCount"] == 1
