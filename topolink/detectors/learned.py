@@ -17,7 +17,7 @@ from .evidence import INPUTS, Evidence
 TABLES = "decision"
 # In standard errors of the sketch. Each trades false ACKs against channel uses.
 _CONTRADICTION = 2.5  # by which the network must lie above the sketch to be refuted
-_HARM = 1.5  # by which the decoder network must have made the picture worse, for the same
+_DECODER_LOSS = 1.5  # a loss through the decoder network that also refutes the error model
 _SKETCH_ALONE = 2.2  # the half-width of the interval then
 _SKETCH_SLACK = 0.5  # by which the interval's lower end may otherwise lie above the sketch
 
@@ -66,7 +66,7 @@ class DecisionNetwork(Learned):
         over_db, reach_db = (float(each[0]) for each in self._model.run(f"decision-{self.stored_as}", row))
         sketch_db, error_db = found["sketch_db"], found["sketch_error"]
         self._refuted |= not arrival.channel_fits or over_db - sketch_db > _CONTRADICTION * error_db
-        self._refuted |= found["linear_sketch_db"] - sketch_db > _HARM * error_db
+        self._refuted |= found["linear_sketch_db"] - sketch_db > _DECODER_LOSS * error_db
         if self._refuted:
             over_db, reach_db = sketch_db, _SKETCH_ALONE * error_db
         low_db = min(over_db - reach_db, sketch_db + _SKETCH_SLACK * error_db)

@@ -15,8 +15,8 @@ from topolink.tda.grey_diagrams import diagram, landscapes
 
 # As shares of the limit. Each trades broken promises against channel uses.
 _ALWAYS_PROBED = 0.8  # a tile's distance, even if no landscape shows it
-_FADING_FROM, _GROWING_FROM = 0.87, 0.62  # lower tents cannot pass the limit, or hardly
-_FADING_REACH, _GROWING_REACH = 0.25, 1.0  # along a landscape, within which one probe stands for all
+_SHRINKING_FROM, _GROWING_FROM = 0.87, 0.62  # lower tents cannot pass the limit, or hardly
+_SHRINKING_REACH, _GROWING_REACH = 0.25, 1.0  # along a landscape, within which one probe stands for all
 _MOST_HIDDEN = 1 / 3  # of a distance that no landscape shows, and that a probe's value makes up for
 _STEP = 1 / 8  # of places and of values
 
@@ -46,8 +46,10 @@ class Probes:
         )
         lost, padded = wanted - seen, np.pad(wanted, ((0, 0), (1, 1), (0, 0)))
         hidden = min(distance - abs(lost).max(), _MOST_HIDDEN * self._limit)
-        # A feature that fades shows most at its tent's peak, whichever end of its bar has moved.
-        peaks = (wanted >= padded[:, :-2]) & (wanted > padded[:, 2:]) & (wanted > _FADING_FROM * self._limit)
+        # A feature that shrinks shows most at the peak of its tent, whichever end of its bar has moved.
+        peaks = (
+            (wanted >= padded[:, :-2]) & (wanted > padded[:, 2:]) & (wanted > _SHRINKING_FROM * self._limit)
+        )
         # One that grows shows all along its tent's side, and most surely at the foot.
         gaps = np.where(peaks, abs(lost), (-lost - wanted / 255) * (seen > _GROWING_FROM * self._limit))
         least = 0 if distance > _ALWAYS_PROBED * self._limit else threshold
@@ -55,7 +57,7 @@ class Probes:
             index, place, layer = worst = np.unravel_index(gaps.argmax(), gaps.shape)
             steps = round((wanted[worst] + math.copysign(hidden, lost[worst])) / self.step)
             yield tile, *worst, min(max(steps, 0), self._value_counts[place] - 1)
-            reach = self._limit * (_FADING_REACH if lost[worst] > 0 else _GROWING_REACH)
+            reach = self._limit * (_SHRINKING_REACH if lost[worst] > 0 else _GROWING_REACH)
             near, alike = (
                 abs(self._places - self._places[place]) <= reach,
                 lost[index, :, layer] * lost[worst],

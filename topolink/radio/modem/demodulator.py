@@ -8,7 +8,7 @@ from topolink.radio.modem import ldpc, ordered_statistics, qam, rates, threshold
 from topolink.radio.modem.stream import Stream, check_segment
 
 PREDICTION_MARGIN = 1.02
-DOUBT, LEAST_TRUST = 2.5, 3.5  # By which a failure divides the largest LLR, and down to which.
+LLR_CLIP_BACKOFF, MIN_LLR_CLIP = 2.5, 3.5  # Each failed decode divides the LLR clip level, down to a floor.
 MAX_SNR = 1e8  # More changes no LLR, and could overflow.
 
 
@@ -78,8 +78,8 @@ class Demodulator:
         blocks, shifts, llrs = self._stream.blocks, self._stream.shifts, self._llrs[index]
         if self._information(index).sum() * self._stream.size < blocks.bits - math.sqrt(blocks.bits):
             return None
-        # Noise that is not Gaussian makes bits sure and wrong, so each failure lowers the trust in any one.
-        most = max(qam.MAX_LLR / DOUBT ** len(self._failed_at), LEAST_TRUST)
+        # Impulsive noise gives large LLRs of the wrong sign, which parity can correct once they are clipped.
+        most = max(qam.MAX_LLR / LLR_CLIP_BACKOFF ** len(self._failed_at), MIN_LLR_CLIP)
         beliefs, converged = ldpc.decode(llrs.clip(-most, most) if self._failed_at else llrs, shifts)
         # The last errors often lie in the parity alone, but only a 32-bit CRC is safe to try on any guess.
         plausible = converged or blocks.family == "long"
