@@ -12,6 +12,7 @@ from topolink.codecs.default.split import Aim
 from topolink.radio.link_estimate import LinkEstimate
 from topolink.samples import sample
 from topolink.sources.images import quality
+from topolink.tda.feature_distance import tile_of
 
 NO_EMPHASIS = np.zeros((1, 2, 3), np.uint8)
 sides = st.integers(1, 70)
@@ -119,6 +120,23 @@ def test_a_burst_after_a_nak_goes_to_the_tiles_that_it_names():
     assert set(schedule.next(40, 10).where // 768) == {4, 9}
     with pytest.raises(ValueError, match="beyond the picture"):
         schedule.mend([6])
+
+
+@pytest.mark.parametrize("tile", [0, 30, 143])
+def test_a_tile_that_is_named_again_and_again_loses_its_error_up_to_its_edges(tile):
+    rng, shape = np.random.default_rng(tile), (1, 24, 24, 768)
+    schedule, precision = (
+        Schedule(np.full(shape, 64, np.uint8), np.zeros(shape[:3], np.uint8)),
+        np.zeros(shape),
+    )
+    for _ in range(5):
+        schedule.mend([tile])
+        sent = schedule.next(6500, 10)
+        precision.ravel()[sent.where] += 10 * sent.amplitude**2
+    error = rng.normal(size=shape) / np.sqrt(1 / levels.VARIANCE[64] + precision)
+    error = tile_of(np.moveaxis(transform.synthesise(error)[0], 0, 2), tile)
+    worst_edge = max(edge.std() for edge in (error[0], error[-1], error[:, 0], error[:, -1]))
+    assert worst_edge < levels.DEVIATION[64] / 4
 
 
 def test_a_second_burst_brings_mostly_new_coefficients():

@@ -11,15 +11,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from topolink.kernels import kernel
 from topolink.tda.feature_distance import TILE, grid
 
 from . import levels
 from .emphasis import IS_AC
-from .transform import COEFFICIENTS, TOKEN
+from .transform import TOKEN
 
-_MENDING_LEVELS = (5, 10, 16)  # of further weight for a tile, the first time that it is named and later
+# Further weight, by how often a tile has been named: for its own tokens, for those around it, whose lapped
+# bases reach into it, and for the DC plane. In the end all that makes up its pixels is sent again.
+_MENDING_LEVELS = np.array([[0, 5, 10, 16], [0, 0, 5, 16], [0, 0, 0, 10]], np.uint8)
 _SPARE_GROUPS = 256  # each burst may split one off
 
 
@@ -123,21 +126,28 @@ class Schedule:
         count, energy = _tally(keys, np.zeros(0, np.float32) if values is None else values.ravel())
         self.groups = Groups.unsent(count, None if values is None else energy)
         self._group = (np.cumsum(count > 0) - 1).astype(np.uint16)[keys]
-        self._mended = np.zeros(emphasis.shape, int)  # how often each token was
+        self._shape = emphasis.shape
+        self._times_named = np.zeros(grid(*(TOKEN * side for side in emphasis.shape[1:])), int)
 
     def mend(self, tiles: Sequence[int]) -> None:
-        """Give the tiles' tokens more weight in the bursts to come, and more again each time."""
-        _, rows, columns = self._mended.shape
-        named = np.zeros(grid(rows * TOKEN, columns * TOKEN), bool)
-        if max(tiles, default=0) >= named.size:
-            raise ValueError(f"a NAK names a tile beyond the picture's {named.size:,}")
-        named.flat[list(tiles)] = True
-        chosen = named.repeat(TILE // TOKEN, 0).repeat(TILE // TOKEN, 1)[None, :rows, :columns]
-        self._mended += chosen
-        groups, rises = self.groups, np.take(_MENDING_LEVELS, self._mended[chosen] - 1, mode="clip")
-        where = np.flatnonzero(chosen)[:, None] * COEFFICIENTS + np.flatnonzero(IS_AC)
+        """Give the tiles more weight in the bursts to come: more, and more widely, each time."""
+        _, rows, columns = self._shape
+        if max(tiles, default=0) >= self._times_named.size:
+            raise ValueError(f"a NAK names a tile beyond the picture's {self._times_named.size:,}")
+        self._times_named.flat[list(tiles)] += 1
+        times = np.zeros_like(self._times_named)
+        times.flat[list(tiles)] = self._times_named.flat[list(tiles)]
+        times = times.repeat(TILE // TOKEN, 0).repeat(TILE // TOKEN, 1)[:rows, :columns]
+        own, around, dc = _MENDING_LEVELS.take(times, 1, mode="clip")
+        of_tokens = np.maximum(own, sliding_window_view(np.pad(around, 1), (3, 3)).max((2, 3)))
+        rises = np.where(IS_AC, of_tokens[..., None], dc.max()).ravel()
+        self._raise(where := np.flatnonzero(rises), rises[where])
+
+    def _raise(self, where: np.ndarray, rises: np.ndarray) -> None:
+        """Move coefficients to new groups that weigh so many levels more."""
+        groups = self.groups
         pairs, moved_to, counts = np.unique(
-            self._group[where].astype(int) * levels.COUNT + rises[:, None],
+            self._group[where].astype(int) * levels.COUNT + rises,
             return_inverse=True,
             return_counts=True,
         )
