@@ -11,6 +11,7 @@ import pytest
 from packaging.requirements import Requirement
 
 from tests.tools import ROOT
+from topolink import threads
 from topolink.models import runtime
 
 SEND = "import topolink, numpy; topolink.send(numpy.zeros((8, 8, 3), 'uint8'))"
@@ -49,7 +50,7 @@ def test_kernels_run_where_numba_has_no_place_for_its_cache(tmp_path):
 @pytest.mark.parametrize(("value", "count"), [("4,2", 4), (" 3", 3), ("", 0), ("auto", 0)])
 def test_omp_num_threads_may_be_a_list(value, count, monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", value)
-    assert runtime.threads() == count
+    assert threads.asked_for() == count
 
 
 def test_cudas_libraries_are_loaded_before_its_provider_is_chosen(monkeypatch, capsys):

@@ -3,6 +3,7 @@
 import numpy as np
 from PIL import Image
 
+from topolink.kernels import plain
 from topolink.tda.feature_distance import tile_distances
 from topolink.tda.grey_diagrams import bottleneck, diagram
 
@@ -28,12 +29,12 @@ def worst_tile(original: np.ndarray, received: np.ndarray, feature_distance: flo
 
 def tile_diagrams(original: np.ndarray, received: np.ndarray) -> TileDiagrams:
     """Of two (h, w, 3) uint8 tiles, in the channel where they lie furthest apart."""
-    channels = (_compare(name, original[..., i], received[..., i]) for i, name in enumerate(_CHANNELS))
+    channels = (_compare(channel, plain(original), plain(received)) for channel in range(3))
     return max(channels, key=lambda each: each.distance)
 
 
-def _compare(channel: str, *greys: np.ndarray) -> TileDiagrams:
-    dark, bright = ([diagram(grey.copy(), negative) for grey in greys] for negative in (False, True))
+def _compare(channel: int, *tiles: np.ndarray) -> TileDiagrams:
+    dark, bright = ([diagram(tile, 0, 0, channel, negative) for tile in tiles] for negative in (False, True))
     original, received = (Diagram(dark=dark[i].tolist(), bright=(255 - bright[i]).tolist()) for i in (0, 1))
     distance = max(bottleneck(*pair, 0.0) for pair in (dark, bright))
-    return TileDiagrams(channel=channel, distance=distance, original=original, received=received)
+    return TileDiagrams(channel=_CHANNELS[channel], distance=distance, original=original, received=received)

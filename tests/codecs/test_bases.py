@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from topolink import models
-from topolink.codecs.default import bases, levels, transform
+from topolink.codecs.default import bases, levels, tiling, transform
 from topolink.codecs.default.bases import AREA, MIRRORINGS, NO_BASIS, Bases, TokenBases, Transform
 from topolink.codecs.default.colours import Colours
 from topolink.codecs.default.side_info import TIERS, Prior
@@ -19,7 +19,7 @@ INDICES = MIRRORINGS * len(BASES.matrices)
 
 
 def coefficients_of(image):
-    return transform.analyse(transform.to_planes(image[None])[0])
+    return tiling.analyse(image[None])[0]
 
 
 @given(st.integers(1, 5), st.integers(1, 5), st.integers(0, 99))
@@ -31,10 +31,11 @@ def test_rotations_keep_energy_and_dc_and_are_undone_alike_in_numpy_and_torch(ro
     planes = 50 * rng.standard_normal((2, 3, 16 * rows, 16 * columns), np.float32)
     rotated = axes.analyse(planes)
     assert np.square(rotated).sum() == pytest.approx(np.square(planes).sum(), rel=1e-3)
-    assert np.allclose(rotated[..., transform.DC], transform.analyse(planes)[..., transform.DC], atol=1e-3)
-    assert np.allclose(axes.synthesise(rotated), planes, atol=0.2)
+    assert np.allclose(rotated[..., transform.DC], transform.to_tokens(planes)[..., transform.DC], atol=1e-3)
+    assert np.allclose(axes.synthesise(rotated.copy()), planes, atol=0.2)
     by_token = torch.from_numpy(colours.matrices[np.stack([0 * colours.of_token, colours.of_token], -1)])
     twin = Rotation(basis_matrices(BASES, torch.device("cpu")), indices, by_token)
+    rotated[..., transform.DC] = transform.dc_spectrum(rotated[..., transform.DC])
     assert np.allclose(twin.analyse(torch.from_numpy(planes)), rotated, atol=0.01)
     assert np.allclose(twin.synthesise(torch.from_numpy(rotated)), planes, atol=0.2)
 
@@ -43,7 +44,7 @@ def test_many_tokens_are_rotated_as_few_are(monkeypatch):
     rng = np.random.default_rng(0)
     of_token, tokens = rng.integers(NO_BASIS, INDICES, 50), rng.standard_normal((50, 768), np.float32)
     at_once = TokenBases(BASES, of_token).apply(tokens.copy())
-    monkeypatch.setattr(bases, "_ROTATED_AT_ONCE", 7)
+    monkeypatch.setattr(bases, "TOKENS_AT_ONCE", 7)
     assert np.allclose(TokenBases(BASES, of_token).apply(tokens), at_once, atol=1e-4)
 
 

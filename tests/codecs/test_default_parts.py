@@ -6,8 +6,11 @@ from hypothesis import strategies as st
 import topolink
 from topolink import models
 from topolink.codecs.default import levels, tiling, transform
+from topolink.codecs.default.bases import NO_BASIS, TokenBases, Transform
 from topolink.codecs.default.codec import DefaultCodec
+from topolink.codecs.default.colours import Colours
 from topolink.codecs.default.schedule import Schedule
+from topolink.codecs.default.sparse import DC_PLANE, WHOLE, Sparse
 from topolink.codecs.default.split import Aim
 from topolink.radio.link_estimate import LinkEstimate
 from topolink.samples import sample
@@ -23,15 +26,23 @@ def planner():
     return DefaultCodec(models.load()).planner
 
 
+def planes_of(coefficients, axes=None):
+    shape = coefficients.shape[:3]
+    axes = axes or Transform(TokenBases(None, np.full(shape, NO_BASIS)), Colours.plain(shape))
+    return tiling.synthesis(axes, lambda at: coefficients[at].astype(np.float32))
+
+
+def picture(coefficients, means, height, width, axes=None):
+    return tiling.picture(planes_of(coefficients, axes), means, height, width)
+
+
 @given(sides, sides)
 def test_the_transform_keeps_energy_and_gives_every_pixel_back(height, width):
     images = np.random.default_rng(height).integers(0, 256, (2, height, width, 3), np.uint8)
-    planes, means = transform.to_planes(images)
-    coefficients = transform.analyse(planes)
-    assert np.square(coefficients).sum() == pytest.approx(np.square(planes).sum(), rel=1e-4)
-    assert np.array_equal(
-        transform.to_images(transform.synthesise(coefficients), means, height, width), images
-    )
+    coefficients, means = tiling.analyse(images)
+    centred = transform.to_planes(images) - (means @ transform.COLOURS.T)[..., None, None]
+    assert np.square(coefficients).sum() == pytest.approx(np.square(centred).sum(), rel=1e-4, abs=1e-3)
+    assert np.array_equal(picture(coefficients[1:], means[1:], height, width), images[1])
 
 
 @given(sides, sides, st.sampled_from(["landscape", "text"]), st.integers(-5, 25), st.integers(50, 9000))
@@ -41,7 +52,8 @@ def test_the_receiver_reads_exactly_what_was_planned(planner, height, width, nam
     plan = planner.plan(images, LinkEstimate(snr_db), Aim(symbols), grades * (symbols % 2))
     read = planner.read(plan.bits, height, width)
     assert np.array_equal(read.traits.means, plan.base.traits.means)
-    for part in ("base_layer", "levels", "emphasis"):
+    assert np.array_equal(read.base_layer[WHOLE], plan.base.base_layer[WHOLE])
+    for part in ("levels", "emphasis"):
         assert np.array_equal(getattr(read, part), getattr(plan.base, part))
     assert np.array_equal(read.axes.bases.of_token, plan.base.axes.bases.of_token)
     assert np.array_equal(read.axes.colours.of_token, plan.base.axes.colours.of_token)
@@ -52,8 +64,9 @@ def test_a_plan_holds_every_pixel_whichever_side_info_fits(planner, height, widt
     images = sample("shapes", 72, 72)[None, :height, :width]
     grades = np.full((1, *transform.grid(height, width)), symbols % 3)
     plan = planner.plan(images, LinkEstimate(snr_db), Aim(symbols), grades)
-    planes = plan.base.axes.synthesise(plan.base.base_layer + plan.residual)
-    assert np.array_equal(transform.to_images(planes, plan.base.traits.means, height, width), images)
+    base = plan.base
+    whole = base.base_layer[WHOLE] + plan.residual
+    assert np.array_equal(picture(whole, base.traits.means, height, width, base.axes), images[0])
 
 
 @given(sides, sides, st.sampled_from(["landscape", "text"]), st.integers(-5, 25), st.integers(1, 200))
@@ -73,7 +86,7 @@ def test_a_fine_step_pays_on_a_good_channel_and_is_read_back(monkeypatch):
 def test_a_periodic_picture_leaves_no_outlier_to_the_analog_symbols(planner):
     image = np.tile(sample(height=64, width=64), (12, 12, 1))
     plan = planner.plan(image[None], LinkEstimate(0), Aim(image.size))
-    assert np.array_equal(planner.read(plan.bits, 768, 768).base_layer, plan.base.base_layer)
+    assert np.array_equal(planner.read(plan.bits, 768, 768).base_layer[WHOLE], plan.base.base_layer[WHOLE])
     assert (abs(plan.residual) / levels.DEVIATION[plan.base.levels])[..., transform.DC].max() < 30
 
 
@@ -134,7 +147,7 @@ def test_a_tile_that_is_named_again_and_again_loses_its_error_up_to_its_edges(ti
         sent = schedule.next(6500, 10)
         precision.ravel()[sent.where] += 10 * sent.amplitude**2
     error = rng.normal(size=shape) / np.sqrt(1 / levels.VARIANCE[64] + precision)
-    error = tile_of(np.moveaxis(transform.synthesise(error)[0], 0, 2), tile)
+    error = tile_of(np.moveaxis(planes_of(error)(*tiling.tiles(24, 24))[0], 0, 2), tile)
     worst_edge = max(edge.std() for edge in (error[0], error[-1], error[:, 0], error[:, -1]))
     assert worst_edge < levels.DEVIATION[64] / 4
 
@@ -149,19 +162,43 @@ def test_a_second_burst_brings_mostly_new_coefficients():
 def test_tiles_of_a_large_picture_cost_nothing_and_join_without_seams(monkeypatch, codec):
     image = sample("shapes", 400, 470) // 2 + sample(height=400, width=470) // 2
     whole = topolink.send(image, ratio="1/48", codec=codec, seed=0)
-    monkeypatch.setattr(tiling, "_MOST_TOKENS", 0)
-    monkeypatch.setattr(tiling, "_TILE", 8)
+    monkeypatch.setattr(tiling, "_MOST_WINDOWS", 2)
+    seams = [16 * tile.columns.start - 1 for tile in tiling.tiles(25, 30) if tile.columns.start]
     tiled = topolink.send(image, ratio="1/48", codec=codec, seed=0)
     assert not np.array_equal(tiled.image, whole.image)
     assert tiled.psnr_db == pytest.approx(whole.psnr_db, abs=0.1)
-    steps = [
-        abs(np.diff(each.image.astype(int) - image, axis=1))[:, 127::128].mean() for each in (tiled, whole)
-    ]
+    steps = [abs(np.diff(each.image.astype(int) - image, axis=1))[:, seams].mean() for each in (tiled, whole)]
     assert steps[0] < 1.03 * steps[1]
 
 
-def test_a_crop_of_the_coefficients_is_that_part_of_the_picture():
-    planes, _ = transform.to_planes(sample(height=96, width=128)[None])
-    coefficients, tile = transform.analyse(planes), tiling.Tile((slice(1, 5), slice(3, 20)))
-    part = transform.synthesise(tile.picture(coefficients, np.full_like(coefficients, 2)))
-    assert np.allclose(part[..., 4:-4, 4:], 2 * planes[..., 20:76, 52:], atol=0.02)
+@given(st.integers(1, 300), st.integers(1, 300))
+def test_tiles_cover_each_token_once_and_keep_the_pictures_attention_windows(rows, columns):
+    covered = np.zeros((1, rows, columns), int)
+    for tile in tiling.tiles(rows, columns):
+        covered[tile.tokens] += 1
+        assert tile.seen.rows.start % 4 == tile.seen.columns.start % 4 == 0
+        assert max(covered[tile.seen.tokens].shape) <= 36
+    assert (covered == 1).all()
+
+
+def test_a_picture_of_several_tiles_comes_back_exactly():
+    image = np.random.default_rng(0).integers(0, 256, (590, 1200, 3), np.uint8)
+    assert np.array_equal(picture(*tiling.analyse(image[None]), 590, 1200), image)
+
+
+@given(st.integers(0, 999))
+def test_any_part_of_a_sparse_array_is_that_part_of_the_dense_one(seed):
+    rng = np.random.default_rng(seed)
+    dense = (rng.normal(size=(2, 4, 5, 768)) * (rng.random((2, 4, 5, 768)) < rng.random() ** 4)).astype("f")
+    sparse = Sparse(dense.shape, np.flatnonzero(dense), dense[dense != 0])
+    for at in (WHOLE, DC_PLANE, np.s_[:, seed % 4 :, seed % 3 : 4]):
+        assert np.array_equal(sparse[at], dense[at])
+
+
+def test_the_number_of_cores_changes_nothing(monkeypatch):
+    image, results = sample("shapes", 96, 1300) // 2 + sample(height=96, width=1300) // 2, []
+    for cores in ("1", "3"):
+        monkeypatch.setenv("OMP_NUM_THREADS", cores)
+        results.append(topolink.send(image, seed=0))
+    assert results[0].rounds == results[1].rounds
+    assert np.array_equal(results[0].image, results[1].image)

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from topolink import models
-from topolink.codecs.default import token_map, transform, trellis
+from topolink.codecs.default import tiling, token_map, trellis
 from topolink.codecs.default.base_layer import BaseLayerCoder, Members
 from topolink.codecs.default.colours import Colours
 from topolink.codecs.default.formats import upgraded
@@ -57,7 +57,7 @@ def test_values_of_any_size_are_read_back():
     points = coder.write(members, values, written)
     assert np.array_equal(coder.read(members, RangeDecoder(written.get_compressed())), points)
     restored, _ = coder.restore(members, points, np.zeros(9000, np.uint8))
-    assert abs(restored - values).max() < 3
+    assert abs(restored.values - values).max() < 3
 
 
 @given(st.integers(1, 12), st.integers(1, 12), st.integers(2, 24), st.integers(0, 99))
@@ -73,9 +73,7 @@ def test_a_map_of_tokens_is_read_back(rows, columns, size, seed):
 def test_detail_in_two_colours_ends_up_on_one_axis():
     texture = np.random.default_rng(0).normal(0, 25, (1, 64, 128, 1))
     tints = np.where(np.arange(128)[:, None] < 64, [1, 0.2, 0.1], [0.1, 0.5, 1])
-    coefficients = transform.analyse(
-        transform.to_planes((128 + texture * tints).round().clip(0, 255).astype(np.uint8))[0]
-    )
+    coefficients = tiling.analyse((128 + texture * tints).round().clip(0, 255).astype(np.uint8))[0]
 
     def off_axis():
         return np.square(coefficients[..., 256:]).sum() / np.square(coefficients).sum()
@@ -87,4 +85,4 @@ def test_detail_in_two_colours_ends_up_on_one_axis():
 
 def test_a_grey_picture_spends_no_bits_on_colours():
     grey = np.random.default_rng(0).integers(0, 256, (1, 64, 64, 1), np.uint8).repeat(3, 3)
-    assert len(Colours.find(transform.analyse(transform.to_planes(grey)[0]), 20.0).gibbs) == 0
+    assert len(Colours.find(tiling.analyse(grey)[0], 20.0).gibbs) == 0

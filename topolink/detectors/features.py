@@ -20,9 +20,8 @@ from topolink.codecs.entropy import (
     read_counted,
     write_counted,
 )
-from topolink.kernels import kernel, plain
 from topolink.sources.images import quality
-from topolink.tda.feature_distance import TILE, grid, largest_errors
+from topolink.tda.feature_distance import TILE, by_squares, grid, largest_errors
 
 from .probes import Probes
 
@@ -131,20 +130,23 @@ class FeatureJudge:
 
 def _peak_noise(foresight: Foresight) -> np.ndarray:
     """Each token's noise where it is strongest. It gathers where the detail does, as on a lone star."""
-    return foresight.noise * np.maximum(_crests(plain(foresight.image)) / _USUAL_CREST, 1) ** _CREST_POWER
+    return foresight.noise * np.maximum(_crests(foresight.image) / _USUAL_CREST, 1) ** _CREST_POWER
 
 
-@kernel
 def _crests(image: np.ndarray) -> np.ndarray:
-    crests = np.empty((-(-len(image) // TOKEN), -(-image.shape[1] // TOKEN)))
-    for row, column in np.ndindex(crests.shape):
-        token = image[row * TOKEN : (row + 1) * TOKEN, column * TOKEN : (column + 1) * TOKEN].sum(2)
-        mean = token.mean()
-        crests[row, column] = max(token.max() - mean, mean - token.min()) / (token.std() + 1)
-    return crests
+    grey = np.add(image[..., 0], image[..., 1], dtype=np.uint16) + image[..., 2]
+    count, total, squares = (
+        by_squares(np.add, each, TOKEN, np.uint32)
+        for each in (np.broadcast_to(np.uint16(1), grey.shape), grey, np.square(grey, dtype=np.uint32))
+    )
+    mean, highest, lowest = (
+        total / count,
+        by_squares(np.maximum, grey, TOKEN),
+        by_squares(np.minimum, grey, TOKEN),
+    )
+    return np.maximum(highest - mean, mean - lowest) / (np.sqrt(abs(squares / count - mean * mean)) + 1)
 
 
 def _of_tiles(of_tokens: np.ndarray) -> np.ndarray:
     """The largest value among each tile's tokens."""
-    down, along = (np.arange(0, side, TILE // TOKEN) for side in of_tokens.shape)
-    return np.maximum.reduceat(np.maximum.reduceat(of_tokens, down, 0), along, 1)
+    return by_squares(np.maximum, of_tokens, TILE // TOKEN)

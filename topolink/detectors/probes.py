@@ -10,6 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from topolink.codecs.entropy import Categorical, RangeDecoder, RangeEncoder, Uniform
+from topolink.kernels import plain
 from topolink.tda.feature_distance import tile_distances, tile_of
 from topolink.tda.grey_diagrams import diagram, landscapes
 
@@ -44,12 +45,10 @@ class Probes:
             np.array([self._landscapes(each, tile, index, self._places) for index in range(len(_DIAGRAMS))])
             for each in (original, foreseen)
         )
-        lost, padded = wanted - seen, np.pad(wanted, ((0, 0), (1, 1), (0, 0)))
+        lost, rise = wanted - seen, np.diff(wanted, axis=1, prepend=0, append=0)
         hidden = min(distance - abs(lost).max(), _MOST_HIDDEN * self._limit)
         # A feature that shrinks shows most at the peak of its tent, whichever end of its bar has moved.
-        peaks = (
-            (wanted >= padded[:, :-2]) & (wanted > padded[:, 2:]) & (wanted > _SHRINKING_FROM * self._limit)
-        )
+        peaks = (rise[:, :-1] >= 0) & (rise[:, 1:] < 0) & (wanted > _SHRINKING_FROM * self._limit)
         # One that grows shows all along its tent's side, and most surely at the foot.
         gaps = np.where(peaks, abs(lost), (-lost - wanted / 255) * (seen > _GROWING_FROM * self._limit))
         least = 0 if distance > _ALWAYS_PROBED * self._limit else threshold
@@ -84,4 +83,4 @@ class Probes:
 
     def _landscapes(self, picture: np.ndarray, tile: int, index: int, places: np.ndarray) -> np.ndarray:
         channel, bright = _DIAGRAMS[index]
-        return landscapes(diagram(tile_of(picture, tile)[..., channel].copy(), bright), places, _LAYERS)
+        return landscapes(diagram(plain(tile_of(picture, tile)), 0, 0, channel, bright), places, _LAYERS)

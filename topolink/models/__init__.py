@@ -1,5 +1,6 @@
 """A model is a folder: a manifest with a hash for each file, ONNX graphs and tables."""
 
+import gzip
 import hashlib
 import json
 import os
@@ -18,6 +19,7 @@ from .runtime import Graph
 
 FORMAT = 3
 MANIFEST = "manifest.json"
+INT8 = ".int8.onnx.gz"  # ends the name of a graph's quantised copy, which runs in its place
 SHIPPED = Path(__file__).parent / "default"
 _KINDS = {"paper": "codec.json", "complex": "repair.onnx"}  # and the file that marks each
 
@@ -118,7 +120,10 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
 
 
 def _open_graph(model: Model, graph: str) -> Graph:
-    return Graph(model.read(f"{graph}.onnx"), f"{graph} of {model.name}")
+    data = model.read(f"{graph}.onnx")
+    if graph + INT8 in model.file_names:
+        data = gzip.decompress(model.read(graph + INT8))
+    return Graph(data, f"{graph} of {model.name}")
 
 
 def _digest(data: bytes) -> str:

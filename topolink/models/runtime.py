@@ -9,6 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
+from topolink import threads
+
 _DEVICES = ("auto", "cpu", "cuda")
 _CUDA, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
 _OUT_OF_MEMORY = re.compile("bad_alloc|Failed to allocate memory")  # the library has no class for it
@@ -26,7 +28,7 @@ class Graph:
             raise FileNotFoundError(f"{data} does not exist")
         options = onnxruntime.SessionOptions()
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # others need the cores
-        options.intra_op_num_threads = threads()
+        options.intra_op_num_threads = threads.asked_for()
         options.enable_mem_pattern = False  # sizes differ from image to image
         options.log_severity_level = 4  # its errors reach the caller as exceptions
         self._session = onnxruntime.InferenceSession(data, options, providers=providers())
@@ -62,12 +64,6 @@ def providers() -> list[str]:
     with redirect_stdout(sys.stderr):  # where its complaints belong
         onnxruntime.preload_dlls()  # CUDA's wheels lie outside the loader's path
     return [_CUDA, _CPU]
-
-
-def threads() -> int:
-    """The outermost count of OMP_NUM_THREADS, which lists one for each level of nesting; 0 if it has none."""
-    count = re.match(r"\s*(\d+)", os.environ.get("OMP_NUM_THREADS", ""))
-    return int(count[1]) if count else 0
 
 
 def _device() -> str:

@@ -6,11 +6,12 @@ of E, no spot, stroke or hole that stands out by more than 2 E has vanished or a
 
 import numpy as np
 
+from topolink import threads
 from topolink.kernels import kernel, plain
 
-from .grey_diagrams import bottleneck, diagram
+from .grey_diagrams import TILE, bottleneck, diagram
 
-TILE = 32
+_TILES_AT_ONCE = 96
 
 
 def grid(height: int, width: int) -> tuple[int, int]:
@@ -26,58 +27,60 @@ def tile_of(picture: np.ndarray, tile: int) -> np.ndarray:
 
 def feature_distance(original: np.ndarray, received: np.ndarray) -> float:
     """In levels of 255, between two (H, W, 3) uint8 pictures."""
-    return float(
-        _distances(plain(original), plain(received), np.zeros(grid(*original.shape[:2])), True).max()
-    )
+    return float(_distances(original, received, 0.0, True).max())
 
 
 def tile_distances(original: np.ndarray, received: np.ndarray, least: np.ndarray | float = 0.0) -> np.ndarray:
     """(rows, columns): each tile's distance, or `least` if that is more. A higher `least` saves time."""
-    return _distances(
-        plain(original), plain(received), np.full(grid(*original.shape[:2]), least, float), False
-    )
+    return _distances(original, received, least, False)
 
 
 def largest_errors(original: np.ndarray, received: np.ndarray, side: int) -> np.ndarray:
     """(rows, columns, 3): the largest pixel error in each square. That of a tile bounds its distance."""
-    return _largest_errors(plain(original), plain(received), side)
+    errors = np.maximum(original, received)
+    errors -= np.minimum(original, received)
+    return by_squares(np.maximum, errors, side)
 
 
-@kernel
-def _largest_errors(original: np.ndarray, received: np.ndarray, side: int) -> np.ndarray:
-    height, width, channels = original.shape
-    largest = np.zeros((-(-height // side), -(-width // side), channels), np.int32)
-    for y in range(height):
-        for column in range(largest.shape[1]):
-            for channel in range(channels):
-                most = largest[y // side, column, channel]
-                for x in range(column * side, min(width, (column + 1) * side)):
-                    most = max(
-                        most, abs(np.int32(original[y, x, channel]) - np.int32(received[y, x, channel]))
-                    )
-                largest[y // side, column, channel] = most
-    return largest
+def by_squares(operation: np.ufunc, values: np.ndarray, side: int, dtype: type | None = None) -> np.ndarray:
+    """Reduce each square of the first two axes to one value."""
+    rows = [operation.reduce(values[top : top + side], dtype=dtype) for top in range(0, len(values), side)]
+    return operation.reduceat(np.array(rows), range(0, values.shape[1], side), 1)
 
 
-@kernel
 def _distances(
-    original: np.ndarray, received: np.ndarray, distances: np.ndarray, worst_only: bool
+    original: np.ndarray, received: np.ndarray, least: np.ndarray | float, worst_only: bool
 ) -> np.ndarray:
-    """Raise each of `distances` to its tile's."""
-    bounds = _largest_errors(original, received, TILE)
-    _, columns, channels = bounds.shape
-    least = 0.0
-    for place in np.argsort(-bounds.ravel()):
-        (row, column), channel = divmod(place // channels, columns), place % channels
-        if bounds[row, column, channel] <= max(least, distances[row, column]):
-            continue
-        down, along = slice(row * TILE, (row + 1) * TILE), slice(column * TILE, (column + 1) * TILE)
-        for bright in (False, True):
-            distances[row, column] = bottleneck(
-                diagram(original[down, along, channel].copy(), bright),
-                diagram(received[down, along, channel].copy(), bright),
-                max(least, distances[row, column]),
-            )
-        if worst_only:
-            least = distances[row, column]
+    rows, columns = grid(*original.shape[:2])
+    distances = np.full((rows, columns), least, float)
+
+    def compare(some: slice) -> None:
+        first, second = (plain(each[TILE * some.start : TILE * some.stop]) for each in (original, received))
+        bounds = largest_errors(first, second, TILE).ravel()
+        _raise(distances[some], first, second, bounds, np.argsort(~bounds), worst_only)
+
+    threads.each(compare, threads.spans(rows, max(1, _TILES_AT_ONCE // columns, rows // 16)))
     return distances
+
+
+@kernel
+def _raise(
+    distances: np.ndarray,
+    original: np.ndarray,
+    received: np.ndarray,
+    bounds: np.ndarray,
+    order: np.ndarray,
+    worst_only: bool,
+) -> None:
+    """Raise each of `distances` to its tile's, going through the tiles' channels in that order."""
+    columns, least = distances.shape[1], 0.0
+    for place in order:
+        row, column, channel = place // 3 // columns, place // 3 % columns, place % 3
+        for bright in (False, True):
+            if bounds[place] > max(least, distances[row, column]):
+                distances[row, column] = bottleneck(
+                    diagram(original, row * TILE, column * TILE, channel, bright),
+                    diagram(received, row * TILE, column * TILE, channel, bright),
+                    max(least, distances[row, column]),
+                )
+        least = max(least, distances[row, column] * worst_only)

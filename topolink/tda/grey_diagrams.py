@@ -1,52 +1,62 @@
 """H0 persistence diagrams of a grey tile, and the bottleneck distance between two of them."""
 
 import numpy as np
+from numba import uint64
 
 from topolink.kernels import kernel
 
+TILE = 32
+_STRIDE, _MOST_SPOTS = TILE + 2, (TILE // 2) ** 2 + 1  # of a framed tile; its spots are numbered from 1
+_AROUND = (0, 1, 2, _STRIDE, _STRIDE + 2, 2 * _STRIDE, 2 * _STRIDE + 1, 2 * _STRIDE + 2)
+
 
 @kernel
-def diagram(tile: np.ndarray, bright: bool) -> np.ndarray:
-    """(bars, 2) births and deaths of an (H, W) uint8 tile's dark spots, or of its negative's if `bright`.
+def diagram(picture: np.ndarray, top: int, left: int, channel: int, bright: bool) -> np.ndarray:
+    """(bars, 2) births and deaths of a tile's dark spots, or of its negative's if `bright`.
 
-    Pixels are top-dimensional cells, so those that share a corner touch. The endless bar ends at the tile's
-    other extreme.
+    The picture is `plain` (H, W, 3) uint8. Pixels are top-dimensional cells, so those that share a corner
+    touch. The endless bar ends at the tile's other extreme.
     """
-    height, width = tile.shape
-    stride = width + 2
-    values, starts = np.zeros((height + 2) * stride, np.int32), np.zeros(257, np.int32)
+    height, width = min(TILE, len(picture) - top), min(TILE, picture.shape[1] - left)
+    flip, starts, order = 255 * bright, np.zeros(257, np.int32), np.zeros(height * width, np.int32)
     for y in range(height):
         for x in range(width):
-            value = 255 - tile[y, x] if bright else tile[y, x]
-            values[(y + 1) * stride + x + 1] = value
-            starts[value + 1] += 1
-    starts[:], order = starts.cumsum(), np.empty(height * width, np.int32)
+            starts[(picture[uint64(top + y), uint64(left + x), channel] ^ flip) + 1] += 1
+    for value in range(256):
+        starts[value + 1] += starts[value]
     for y in range(height):
-        for pixel in range((y + 1) * stride + 1, (y + 2) * stride - 1):
-            order[starts[values[pixel]]] = pixel
-            starts[values[pixel]] += 1
+        for x in range(width):
+            value = int(picture[uint64(top + y), uint64(left + x), channel]) ^ flip
+            order[starts[value]] = value << 16 | y * _STRIDE + x  # the place is that of its upper left
+            starts[value] += 1
 
-    parent, bars, count = np.zeros(len(values), np.int32), np.empty((len(order), 2), np.int32), 0
-    for pixel in order:  # a parent of 0 marks a pixel that is not there yet
-        oldest = pixel
-        parent[pixel] = pixel
-        for step in (-stride - 1, -stride, -stride + 1, -1, 1, stride - 1, stride, stride + 1):
-            root = parent[pixel + step]
-            while root != parent[root]:
-                parent[root] = parent[parent[root]]
-                root = parent[root]
-            if root and root != oldest:
-                oldest, younger = (root, oldest) if values[root] <= values[oldest] else (oldest, root)
-                parent[younger] = oldest
-                if values[younger] < values[pixel]:
-                    bars[count, 0], bars[count, 1] = values[younger], values[pixel]
-                    count += 1
-    bars[count, 0], bars[count, 1] = values[order[0]], values[order[-1]]
+    # Spots are numbered as they are born, and each knows the oldest that it has joined. 0 is no spot yet.
+    spot_of, elder = np.zeros(_STRIDE**2, np.int32), np.zeros(_MOST_SPOTS, np.int32)
+    births, bars, spots, count = np.zeros(_MOST_SPOTS, np.int32), np.zeros((_MOST_SPOTS, 2), np.int32), 0, 0
+    for entry in order:
+        value, corner = int(entry) >> 16, uint64(entry & 0xFFFF)
+        while True:
+            oldest, youngest = _MOST_SPOTS, 0
+            for step in _AROUND:
+                spot = elder[uint64(spot_of[corner + uint64(step)])]
+                oldest, youngest = min(oldest, (spot - 1) & 0xFFFF), max(youngest, spot)
+            oldest += 1
+            if youngest <= oldest:
+                break
+            for other in range(spots + 1):
+                elder[other] = oldest if elder[other] == youngest else elder[other]
+            bars[count, 0], bars[count, 1] = births[youngest], value
+            count += births[youngest] < value
+        if not youngest:
+            youngest = spots = spots + 1
+            elder[spots], births[spots] = spots, value
+        spot_of[corner + uint64(_STRIDE + 1)] = youngest
+    bars[count, 0], bars[count, 1] = births[1], order[-1] >> 16
     return bars[: count + 1]
 
 
 @kernel
-def bottleneck(first: np.ndarray, second: np.ndarray, least: float = 0.0) -> float:
+def bottleneck(first: np.ndarray, second: np.ndarray, least: float) -> float:
     """The bottleneck distance of two diagrams of whole numbers; or `least`, if that is more."""
     low, high = int(2 * least), 510  # in half levels
     middle = low
@@ -65,26 +75,29 @@ def _covered(bars: np.ndarray, partners: np.ndarray, half_levels: int) -> bool:
 
     If that holds both ways, one matching does both (Mendelsohn and Dulmage, 1958).
     """
-    owner, partner_of = np.full(len(partners), -1), np.full(len(bars), -1)
-    queue = np.empty(len(bars), np.int64)
-    for start in np.flatnonzero(bars[:, 1] - bars[:, 0] > half_levels):
-        reached_from = np.full(len(partners), -1)
+    # Each of these holds a number plus 1, so that 0 is none.
+    owner, partner_of = np.zeros(len(partners), np.int32), np.zeros(len(bars), np.int32)
+    queue = np.zeros(len(bars), np.int32)
+    for start in range(len(bars)):
+        if bars[start, 1] - bars[start, 0] <= half_levels:
+            continue
+        reached_from = np.zeros(len(partners), np.int32)
         queue[0], head, tail, free = start, 0, 1, -1
         while head < tail and free < 0:  # breadth first, for a path that ends at a free partner
             bar, head = queue[head], head + 1
             for other in range(len(partners)):
                 gap = max(abs(bars[bar, 0] - partners[other, 0]), abs(bars[bar, 1] - partners[other, 1]))
-                if reached_from[other] < 0 and 2 * gap <= half_levels:
-                    reached_from[other] = bar
-                    if owner[other] < 0:
+                if not reached_from[other] and 2 * gap <= half_levels:
+                    reached_from[other] = bar + 1
+                    if not owner[other]:
                         free = other
                         break
-                    queue[tail], tail = owner[other], tail + 1
+                    queue[tail], tail = owner[other] - 1, tail + 1
         if free < 0:
             return False
         while free >= 0:
-            bar = owner[free] = reached_from[free]
-            partner_of[bar], free = free, partner_of[bar]
+            owner[free], bar = reached_from[free], reached_from[free] - 1
+            partner_of[bar], free = free + 1, partner_of[bar] - 1
     return True
 
 
@@ -92,10 +105,10 @@ def _covered(bars: np.ndarray, partners: np.ndarray, half_levels: int) -> bool:
 def landscapes(bars: np.ndarray, places: np.ndarray, layers: int) -> np.ndarray:
     """(places, layers): at each place, the heights of the highest tents that stand over the bars."""
     heights = np.zeros((len(places), layers))
-    for birth, death in bars:
-        for index in range(np.searchsorted(places, birth), np.searchsorted(places, death)):
-            height = min(places[index] - birth, death - places[index])
-            for layer in range(layers):
+    for bar in range(len(bars)):
+        for index in range(len(places)):
+            height = min(places[index] - bars[bar, 0], bars[bar, 1] - places[index])
+            for layer in range(layers * (height > 0)):
                 if height > heights[index, layer]:
                     height, heights[index, layer] = heights[index, layer], height
     return heights

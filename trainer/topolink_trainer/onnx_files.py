@@ -31,6 +31,7 @@ def export(
             tuple(examples[0]),
             dynamic_shapes=tuple(dynamic_shapes),
             output_names=outputs,
+            opset_version=23,
             optimize=False,
             verbose=False,
         )

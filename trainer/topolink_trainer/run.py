@@ -20,6 +20,7 @@ from topolink.sources import images
 
 from . import checkpoint, loop
 from .codec.export import export_networks, import_networks
+from .codec.int8 import quantise_networks
 from .codec.tables import fit_tables
 from .codec.train import train_networks
 from .comparison import Conditions
@@ -144,13 +145,16 @@ def export_run(run: Path, out: Path, transfers: int) -> models.Model:
     )
     with tempfile.TemporaryDirectory() as scratch:
         rich.print("Exporting the networks, and checking them against PyTorch")
-        trained = export_networks(networks) | {_TABLES: (run / _TABLES).read_bytes()}
-        model = models.write(Path(scratch, "new"), _files(old) | trained)
+        graphs, tables = export_networks(networks), {_TABLES: (run / _TABLES).read_bytes()}
+        rest = {name: data for name, data in _files(old).items() if not name.endswith(models.INT8)}
+        model = models.write(Path(scratch, "new"), rest | graphs | tables)
+        trained = graphs | tables | quantise_networks(graphs, model, pictures)
+        model = models.write(model.folder, trained)
         if not fresh and not conditions.codec_is_better(model, old):
-            model = models.write(model.folder, _files(old))
+            model = models.write(model.folder, _files(old), whole=True)
         model = refit(model, pictures, Pictures(held_out), transfers, recipe.seed)
         codec = {name: model.read(name) for name in trained if name in model.file_names}
-        unfitted = models.write(Path(scratch, "old"), _files(old) | codec)
+        unfitted = models.write(Path(scratch, "old"), rest | codec)
         if not fresh and not conditions.detectors_are_better(model, unfitted):
             model = unfitted
         return models.write(out, _files(model), whole=True)

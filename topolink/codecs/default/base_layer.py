@@ -3,16 +3,21 @@
 A coefficient's rank says how far its level lies above the quantiser step's; the tables go by rank.
 """
 
+from array import array
+from collections import deque
 from collections.abc import Mapping
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
+from topolink import threads
 from topolink.codecs.entropy import Categorical, RangeDecoder, RangeEncoder, Uniform
 
 from . import levels, trellis
-from .side_info import Histogram
+from .histogram import Histogram
+from .sparse import Sparse
 
 NO_BASE_LAYER = levels.COUNT - 1  # a step that no coefficient reaches
 BELOW_STEP = 10  # coefficients down to this many levels below the step are in the base layer
@@ -20,10 +25,10 @@ RANKS = 48  # above the last rank the step grows with the coefficient
 LARGEST = 255  # index in the tables. The last two stand for all larger ones of their parity; the rest follows
 _HAS_FINE = 0  # in place of a coarse step: all three numbers follow
 _WORD = 2**14
+_CODED_AT_ONCE = 2**16
 
 
-@dataclass(frozen=True)
-class Steps:
+class Steps(NamedTuple):
     """Squared quantiser steps, as levels.
 
     The `coarse` one leaves the rest of a coefficient to an analog symbol. Levels under `fine_below` are not
@@ -43,7 +48,7 @@ class Steps:
         return rank.astype(np.int16), step + above - rank
 
     def write(self, coder: RangeEncoder) -> None:
-        numbers = [_HAS_FINE, *astuple(self)] if self.fine_below else [self.coarse]
+        numbers = [_HAS_FINE, *self] if self.fine_below else [self.coarse]
         coder.encode(np.array(numbers, np.int32), Uniform(levels.COUNT))
 
     @classmethod
@@ -77,14 +82,14 @@ class BaseLayerCoder:
         self._successors, self._penalty = tables["trellis"], tables["index_penalty"]
         self._spacing = float(tables["spacing"][0])  # of the lattice, in steps
         pmf = tables["index_pmf"].astype(float)  # (RANKS, quantiser, 2 LARGEST + 1)
-        self._models = [[Categorical(row, perfect=False) for row in rows] for rows in pmf]
+        self._models = np.array([[Categorical(row, perfect=False) for row in rows] for rows in pmf], object)
         self._centroid = tables["centroid"]  # (RANKS, 3) offset of points 0, 1 and the others, in steps
         self._residual = tables["residual_levels"]  # (RANKS, zero or not) level left, less the step's
         pmf /= pmf.sum((1, 2), keepdims=True)
         self._bits = -(pmf * np.log2(pmf / pmf.sum(2, keepdims=True))).sum((1, 2))
         zero = pmf[..., LARGEST].sum(1)
         self._shares = np.stack([zero, 1 - zero], 1)
-        self.outcomes = lru_cache(maxsize=1024)(self._outcomes_of)
+        self.outcomes = lru_cache(maxsize=8192)(self._outcomes_of)
         self.bit_price = float(tables["bit_price"][0])  # bits cost so much more than the linear code says
 
     def forecast(self, histogram: Histogram, steps: Steps) -> tuple[float, Histogram]:
@@ -106,16 +111,16 @@ class BaseLayerCoder:
 
     def restore(
         self, members: Members, points: np.ndarray, coefficient_levels: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
+    ) -> tuple[Sparse, np.ndarray]:
         """The base layer's coefficients, and the levels of what is left of each coefficient."""
-        values, left = np.zeros(coefficient_levels.shape, np.float32), coefficient_levels.copy()
+        left, order = coefficient_levels.copy(), members.where.argsort()
         centred = (
             self._spacing * points + np.sign(points) * self._centroid[members.rank, abs(points).clip(max=2)]
         )
-        values.ravel()[members.where] = centred * levels.DEVIATION[members.step]
+        values = (centred * levels.DEVIATION[members.step]).astype(np.float32)
         residual = members.step + self._residual[members.rank, (points != 0).astype(int)]
         left.ravel()[members.where] = residual.clip(0, levels.COUNT - 1)
-        return values, left
+        return Sparse(left.shape, members.where[order], values[order]), left
 
     def write(self, members: Members, coefficients: np.ndarray, coder: RangeEncoder) -> np.ndarray:
         """Quantise and code the members, and return their points of the lattice."""
@@ -124,21 +129,22 @@ class BaseLayerCoder:
         )
         large = abs(indices) >= LARGEST - 1
         symbols = np.where(large, np.sign(indices) * (LARGEST - 1 + indices % 2), indices) + LARGEST
-        for symbol, rank, quantiser in zip(
-            symbols.tolist(), members.rank.tolist(), quantisers.tolist(), strict=True
-        ):
-            coder.encode(symbol, self._models[rank][quantiser])
+        models = self._models[members.rank, quantisers]
+        for some in threads.spans(len(symbols), _CODED_AT_ONCE):
+            deque(map(coder.encode, symbols[some].tolist(), models[some].tolist()), 0)
         excess = (abs(indices[large]) - (LARGEST - 1)) // 2
         coder.encode(np.concatenate(np.divmod(excess, _WORD)), Uniform(_WORD))
         return trellis.points(indices, quantisers)
 
     def read(self, members: Members, coder: RangeDecoder) -> np.ndarray:
-        successors, state, found = self._successors.tolist(), 0, list[int]()
-        for rank in members.rank.tolist():
-            index = coder.decode(self._models[rank][state & 1]) - LARGEST
-            found += index, state & 1
-            state = successors[state][index & 1]
-        indices, quantisers = np.array(found, np.int32).reshape(-1, 2).T
+        # Each symbol's model depends on those before it, so they are decoded one at a time.
+        decode, successors, state, found = coder.decode, self._successors.tolist(), 0, array("i")
+        for models, count in zip(self._models.tolist(), np.bincount(members.rank).tolist(), strict=False):
+            for _ in range(count):
+                index = decode(models[state & 1]) - LARGEST
+                found.append(2 * index + (state & 1))
+                state = successors[state][index & 1]
+        indices, quantisers = np.divmod(np.array(found, np.int32), 2)
         large = abs(indices) >= LARGEST - 1
         high, low = coder.decode(Uniform(_WORD), 2 * int(large.sum())).reshape(2, -1)
         indices[large] += 2 * np.sign(indices[large]) * (high * _WORD + low)

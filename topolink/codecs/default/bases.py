@@ -6,13 +6,16 @@ coefficients of all three colours alike, and leaves the DC values as they are.
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
+from topolink import threads
+
 from . import transform
 from .colours import Colours
-from .transform import AREA, TOKEN
+from .transform import AREA, TOKEN, TOKENS_AT_ONCE
 
 MIRRORINGS = 4
 NO_BASIS = -1
@@ -26,7 +29,7 @@ SIGNS = _PARITY_SIGNS[:, None, _PARITY]  # (MIRRORINGS, 1, AREA)
 
 _LEADING = 64  # vectors of a basis that a rough fit looks at
 _SHORTLIST = 4
-_ROUGH_AT_ONCE, _ROTATED_AT_ONCE = 96, 2048  # tokens
+_ROUGH_AT_ONCE = 96  # tokens
 
 
 class Bases:
@@ -83,29 +86,32 @@ class TokenBases:
     def apply(self, coefficients: np.ndarray, back: bool = False) -> np.ndarray:
         """Rotate contiguous DCT coefficients in place, or rotate them `back`."""
         tokens = coefficients.reshape(-1, 3, AREA)
-        for where, mirrorings, runs in self._batches:
-            batch = tokens[where]
-            for basis, run in runs:
-                tokens[where[run]] = self.bases.rotate(batch[run], basis, mirrorings[run], back)
+
+        def rotate(runs: list[tuple[int, np.ndarray, np.ndarray]]) -> None:
+            for basis, where, mirrorings in runs:
+                tokens[where] = self.bases.rotate(tokens[where], basis, mirrorings, back)
+
+        threads.each(rotate, self._batches)
         return tokens.reshape(coefficients.shape)
 
     @cached_property
-    def _batches(self) -> list[tuple[np.ndarray, np.ndarray, list[tuple[int, slice]]]]:
-        """Rotated tokens in order of basis: their positions, their mirrorings, and each basis's run."""
+    def _batches(self) -> list[list[tuple[int, np.ndarray, np.ndarray]]]:
+        """Rotated tokens in order of basis. Each run has a basis, and its tokens' places and mirrorings."""
         flat, batches = self.of_token.ravel(), []
         order = np.argsort(flat, kind="stable")[np.count_nonzero(flat == NO_BASIS) :]
-        for start in range(0, len(order), _ROTATED_AT_ONCE):
-            where = order[start : start + _ROTATED_AT_ONCE]
+        for some in threads.spans(len(order), TOKENS_AT_ONCE):
+            where = order[some]
             basis, mirrorings = np.divmod(flat[where], MIRRORINGS)
-            used, first = np.unique(basis, return_index=True)
-            edges = [*first.tolist(), len(where)]
-            batches.append((where, mirrorings, list(zip(used.tolist(), map(slice, edges, edges[1:])))))  # noqa: B905
+            edges = pairwise([*np.flatnonzero(np.diff(basis, prepend=NO_BASIS)).tolist(), len(where)])
+            batches.append(
+                [(basis[start], where[start:stop], mirrorings[start:stop]) for start, stop in edges]
+            )
         return batches
 
 
 @dataclass(frozen=True)
 class Transform:
-    """The whole transform of some images: the lapped DCT, then each token's colour axes and its basis."""
+    """The lapped DCT, then each token's colour axes and its basis. Tokens keep their own DC values."""
 
     bases: TokenBases
     colours: Colours
@@ -114,9 +120,8 @@ class Transform:
         return Transform(replace(self.bases, of_token=self.bases.of_token[tokens]), self.colours[tokens])
 
     def analyse(self, planes: np.ndarray) -> np.ndarray:
-        return self.bases.apply(self.colours.apply(transform.analyse(planes)))
+        return self.bases.apply(self.colours.apply(transform.to_tokens(planes)))
 
-    def synthesise(self, coefficients: np.ndarray) -> np.ndarray:
-        held = [self.colours.apply(self.bases.apply(coefficients.copy(), back=True), back=True)]
-        del coefficients  # each step frees the array before it
-        return transform.synthesise(held.pop())
+    def synthesise(self, tokens: np.ndarray) -> np.ndarray:
+        """This overwrites the tokens."""
+        return transform.from_tokens(self.colours.apply(self.bases.apply(tokens, back=True), back=True))

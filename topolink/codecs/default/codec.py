@@ -10,22 +10,23 @@ from typing import Self
 
 import numpy as np
 
+from topolink import threads
 from topolink.codecs.base import Codec, Encoder, EncodingPlan, Foresight, Goal, Reconstruction
 from topolink.models import Model
 from topolink.radio.link_estimate import LinkEstimate
 from topolink.radio.phy import Segment
 from topolink.sources.images import quality
 
-from . import levels, preview, refine, transform
+from . import levels, preview, refine, tiling, transform
 from .bases import AREA
 from .plan import Base, Planner
 from .reconstruction import reconstruct, rounded
 from .schedule import Assignment
+from .sparse import Index, Sparse
 from .split import Aim
-from .tiling import Tile, by_tiles
+from .tiling import PROPOSAL_STEP, Tile
 
 GAINS_FILE = "gains.json"
-_ROWS_AT_ONCE = 4
 _BOOST_PER_DB, _MOST_BOOST = 0.9, 8  # grades, for a shortfall that the full forecast still shows
 _UNMENDED_SHARE = 0.25  # of the weighted distortion that naming a tile adds; the next burst removes the rest
 _NOISE_SLOPE, _NOISE_RESERVE_DB = 1.3, 0.1  # of a burst against excess noise, since late symbols gain less
@@ -60,21 +61,21 @@ class DefaultCodec(Codec):
         image = preview.decode(segment, *shape)
         return None if image is None else Reconstruction(image)
 
-    def predict(self, base: Base) -> np.ndarray | float:
-        """Add to the base layer, in place, the mean that it predicts for each residual. Returns the means."""
+    def predict(self, base: Base) -> Base:
+        """With the mean that the base layer predicts for each residual."""
         prior, network = base.prior, self.predictor_network
         if prior is None or not network:
-            return 0.0
-        planes = base.axes.synthesise(base.base_layer)
+            return base
+        planes = tiling.synthesis(base.axes, base.base_layer.__getitem__)
 
         def propose(tile: Tile) -> np.ndarray:
-            before, left = (levels.variances(tile.tokens(each)) for each in (prior, base.levels))
-            axes, value = tile.axes(base.axes), tile.tokens(base.base_layer)
-            return refine.proposal(network, axes, tile.pixels(planes), value, before, left)
+            at = tile.seen.tokens
+            before, left = levels.variances(prior[at]), levels.variances(base.levels[at])
+            return refine.proposal(
+                network, base.axes[at], planes(tile.seen), base.base_layer[at], before, left
+            )
 
-        means = by_tiles(propose, prior.shape) * levels.deviations(base.levels)
-        np.add(base.base_layer, means, out=base.base_layer)
-        return means
+        return replace(base, means=tiling.proposals(propose, prior.shape), prior=None)
 
 
 class AnalogCodec(DefaultCodec):
@@ -88,6 +89,7 @@ class DefaultEncoder(Encoder):
         self._codec, self._image = codec, image
         self._size = math.prod(transform.grid(*image.shape[:2])) * transform.COEFFICIENTS
 
+    @threads.serial_blas()
     def plan(self, link_estimate: LinkEstimate, goal: Goal) -> EncodingPlan:
         hybrid = self._codec.hybrid
         self._gain_db = self._codec.gains_db["hybrid" if hybrid else "analog"]
@@ -97,8 +99,8 @@ class DefaultEncoder(Encoder):
         aim = Aim(goal.symbols, distortion and distortion * predicted, hybrid, not goal.feedback)
         if goal.shortfall:
             grades, aim = planner.emphasise(self._image, link_estimate, aim, goal.shortfall, goal.usual_mse)
-        self._plan = plan = planner.plan(self._image[None], link_estimate, aim, grades)
-        np.subtract(plan.residual, self._codec.predict(plan.base), out=plan.residual)
+        plan = planner.plan(self._image[None], link_estimate, aim, grades)
+        self._plan = plan = plan.with_means(self._codec.predict(plan.base))
         self._schedule, self._started = plan.base.schedule(plan.residual), False
         snr, foresight, self._allowed = link_estimate.analog_snr, None, math.inf
         analog = room = max(0, goal.symbols - link_estimate.symbols_for(len(plan.bits)))
@@ -143,17 +145,15 @@ class DefaultEncoder(Encoder):
         """Decode the first burst as it would arrive without noise."""
         base, snr_db = self._plan.base, link_estimate.analog_snr_db
         sent = deepcopy(self._schedule).next(analog, snr_db)
-        value, error = np.zeros_like(self._plan.residual), levels.variances(base.levels)
-        before = error.ravel()[sent.where]
-        error.ravel()[sent.where] = after = refine.remaining(
-            before, np.square(sent.amplitude) * link_estimate.analog_snr
-        )
-        value.ravel()[sent.where] = (1 - after / before) * self._plan.residual.ravel()[sent.where]
-        noise = np.bincount(sent.where // AREA, after * (1 - after / before), error.size // AREA)
-        seen = reconstruct(base, value, error, self._codec.decoder_network, self._image.shape[:2])
+        before = levels.variances(base.levels.ravel()[sent.where])
+        after = refine.remaining(before, np.square(sent.amplitude) * np.float32(link_estimate.analog_snr))
+        value = (1 - after / before) * self._plan.residual.ravel()[sent.where]
+        noise = np.bincount(sent.where // AREA, after * (1 - after / before), base.levels.size // AREA)
+        estimate, error = (Sparse(base.levels.shape, sent.where, each) for each in (value, after))
+        seen = reconstruct(base, estimate, error, self._codec.decoder_network, self._image.shape[:2])
         return Foresight(
             seen.image,
-            base.axes.colours.pixel_noise(noise.reshape(*value.shape[:3], 3))[0],
+            base.axes.colours.pixel_noise(noise.reshape(*base.emphasis.shape, 3))[0],
             seen.weighted_mse,
         )
 
@@ -164,6 +164,7 @@ class DefaultEncoder(Encoder):
     def symbols_for(self, psnr_db: float, link_estimate: LinkEstimate, most: int) -> int:
         return self._schedule.groups.symbols_for(self._distortion(psnr_db), link_estimate.analog_snr, most)
 
+    @threads.serial_blas()
     def analog(self, count: int, snr_db: int) -> np.ndarray:
         head = preview.length(count) * (self._plan.base.traits.previewed and not self._started)
         sent = self._schedule.next(count - head, snr_db)
@@ -172,7 +173,7 @@ class DefaultEncoder(Encoder):
             values += self._shaping(self._codec.encoder_network, sent, snr_db)
         self._started = True
         samples = np.zeros(2 * (count - head), np.float32)
-        samples[: len(sent.where)] = values * sent.amplitude * math.sqrt(0.5)
+        samples[: len(sent.where)] = (values * sent.amplitude * math.sqrt(0.5))[sent.order()]
         return (
             np.r_[preview.encode(self._image, head), samples.view(np.complex64)]
             if head
@@ -184,24 +185,24 @@ class DefaultEncoder(Encoder):
         residual, base = self._plan.residual, self._plan.base
         before = levels.variances(base.levels.ravel()[sent.where])
         after = refine.remaining(before, np.square(sent.amplitude) * levels.linear_snr(snr_db))
-        lost = np.ones_like(residual)  # the share of each coefficient, and of its variance
-        lost.ravel()[sent.where] = after / before
+        shares = Sparse(residual.shape, sent.where, after / before)
+
+        def lost(at: Index) -> np.ndarray:
+            """The share of each coefficient, and of its variance."""
+            return shares.over(np.ones_like(residual[at], order="C"), at)
 
         def propose(tile: Tile) -> np.ndarray:
-            axes, variance = (
-                tile.axes(base.axes),
-                levels.variances(tile.tokens(base.levels)),
-            )
-            pictures = refine.foresight(
-                axes,
-                tile.picture(base.base_layer) + tile.picture(residual),
-                tile.picture(residual, lost),
+            at, original = tile.seen.tokens, transform.to_planes(self._image[None, *tile.seen.pixels])
+            pictures, variance = (
+                refine.foresight(original, missing(tile.seen)),
+                levels.variances(base.levels[at]),
             )
             return refine.proposal(
-                network, axes, pictures, tile.tokens(residual), variance, variance * tile.tokens(lost)
+                network, base.axes[at], pictures, residual[at], variance, variance * lost(at)
             )
 
-        return np.sqrt(after) * by_tiles(propose, residual.shape).ravel()[sent.where]
+        missing = tiling.synthesis(base.axes, lambda at: residual[at] * lost(at))
+        return np.sqrt(after) * PROPOSAL_STEP * tiling.proposals(propose, residual.shape).ravel()[sent.where]
 
     def _distortion(self, psnr_db: float) -> float:
         """The linear code's summed squared error at which the finished picture has this PSNR."""
@@ -210,13 +211,14 @@ class DefaultEncoder(Encoder):
 
 
 class DefaultDecoder:
+    @threads.serial_blas()
     def __init__(self, codec: DefaultCodec, bits: bytes, height: int, width: int) -> None:
         self._network, self._shape = codec.decoder_network, (height, width)
-        self._base = codec.planner.read(bits, height, width)
-        codec.predict(self._base)
+        self._base = codec.predict(codec.planner.read(bits, height, width))
         self._schedule = self._base.schedule()
         self._assignments: list[Assignment] = []
 
+    @threads.serial_blas()
     def decode(self, segments: Sequence[Segment]) -> Reconstruction:
         if self._base.traits.previewed:
             segments = [preview.removed_from(each) if each.index == 0 else each for each in segments]
@@ -226,24 +228,25 @@ class DefaultDecoder:
     def mend(self, tiles: Sequence[int]) -> None:
         self._schedule.mend(tiles)
 
-    def _estimate(self, segments: Sequence[Segment]) -> tuple[np.ndarray, np.ndarray]:
-        """Each coefficient's value and error, from all that was heard of it."""
-        total, precision = np.zeros_like(self._base.base_layer), np.zeros_like(self._base.base_layer)
+    def _estimate(self, segments: Sequence[Segment]) -> tuple[Sparse, Sparse]:
+        """The value and the error of each coefficient that was sent, from all that was heard of it."""
         for segment in segments:
             if segment.index == len(self._assignments):
                 self._assignments.append(self._schedule.next(len(segment.symbols), segment.scheduled_snr_db))
+        was_sent = np.zeros(self._base.levels.size, bool)
+        for segment in segments:
+            was_sent[self._assignments[segment.index].where] = True
+        where = np.flatnonzero(was_sent)
+        total, precision = np.zeros((2, len(where)), np.float32)
+        for segment in segments:
             sent = self._assignments[segment.index]
-            weight = segment.snr.repeat(2)[: len(sent.where)] * sent.amplitude
-            total.ravel()[sent.where] += (
-                weight * segment.symbols.view(np.float32)[: len(weight)] * math.sqrt(2)
-            )
-            precision.ravel()[sent.where] += weight * sent.amplitude
-        for start in range(0, total.shape[1], _ROWS_AT_ONCE):  # in place
-            rows = np.s_[:, start : start + _ROWS_AT_ONCE]
-            total[rows], precision[rows] = refine.estimate(
-                total[rows], levels.variances(self._base.levels[rows]), precision[rows]
-            )
-        return total, precision
+            order = sent.order()
+            places, amplitude = where.searchsorted(sent.where)[order], sent.amplitude[order]
+            weight = segment.snr.repeat(2)[: len(order)] * amplitude
+            total[places] += weight * segment.symbols.view(np.float32)[: len(order)] * math.sqrt(2)
+            precision[places] += weight * amplitude
+        value, error = refine.estimate(total, levels.variances(self._base.levels.ravel()[where]), precision)
+        return Sparse(self._base.levels.shape, where, value), Sparse(self._base.levels.shape, where, error)
 
     def _spent(self, segments: Sequence[Segment]) -> np.ndarray:
         spent = np.zeros(self._base.levels.shape[1:3])

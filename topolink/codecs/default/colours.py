@@ -3,24 +3,27 @@
 Detail along an edge between two colours then lies on one axis. The DC plane takes the first rotation.
 """
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from topolink import threads
 from topolink.codecs.entropy import RangeDecoder, RangeEncoder, Uniform
 from topolink.kernels import kernel
 
 from . import token_map
-from .transform import AREA, COLOURS, TOKEN
+from .transform import AREA, COLOURS, TOKEN, TOKENS_AT_ONCE
 
 MOST = 16  # rotations
 _STEPS = 32  # of a Gibbs vector's component, from 0 to 1
 _TRUST = 0.7  # the share of the bits forecast for a rotation that it really saves
 _ROTATION_BITS = 30  # that a further rotation must save
+_SAME = np.eye(3)
+_CROSS = np.cross(_SAME, _SAME[:, None]).reshape(3, 9)  # a vector times this is its skew matrix
 _MODE_BITS = np.array([0.3, 3.0, 6.5])
-_MOST_FITTED = 4096  # tokens
 
 
 @dataclass(frozen=True)
@@ -36,13 +39,15 @@ class Colours:
     def find(cls, coefficients: np.ndarray, floor: float) -> "Colours":
         """The best for (n, h, w, 768) coefficients, if energy under `floor` costs no bits."""
         tokens = coefficients.reshape(-1, 3, AREA)
-        stride = -(-len(tokens) // _MOST_FITTED) | 1
+        stride = math.isqrt(len(tokens)) // TOKEN | 1  # a larger picture needs a smaller share of its tokens
         starts, strong = _strong(np.ascontiguousarray(tokens[::stride]), floor)
         gibbs = _fit(starts, strong, _ROTATION_BITS / stride)
         if len(gibbs) < 2:
             return cls(gibbs, np.zeros(coefficients.shape[:3], int))
-        chunks = (tokens[start : start + _MOST_FITTED] for start in range(0, len(tokens), _MOST_FITTED))
-        costs = np.concatenate([_bits(*_strong(chunk, floor), _matrices(gibbs)) for chunk in chunks])
+        matrices, parts = _matrices(gibbs), threads.spans(len(tokens), TOKENS_AT_ONCE)
+        costs = np.concatenate(
+            threads.each(lambda some: _bits(*_strong(tokens[some], floor), matrices), parts)
+        )
         return cls(gibbs, token_map.cheapest(costs.reshape(*coefficients.shape[:3], -1), _MODE_BITS))
 
     @classmethod
@@ -74,7 +79,11 @@ class Colours:
         """Rotate contiguous coefficients in place, or rotate them `back`."""
         if len(self.gibbs):
             matrices = np.ascontiguousarray(self.matrices.mT) if back else self.matrices
-            _rotate(coefficients.reshape(-1, 3, AREA), matrices, self.of_token.ravel())
+            tokens, of_token = coefficients.reshape(-1, 3, AREA), self.of_token.ravel()
+            for some in threads.spans(len(tokens), TOKENS_AT_ONCE):
+                dc = tokens[some, :, 0] @ matrices[0].T
+                tokens[some] = matrices[of_token[some]] @ tokens[some]
+                tokens[some, :, 0] = dc
         return coefficients
 
 
@@ -110,21 +119,26 @@ def _principal(scatter: np.ndarray) -> np.ndarray:
     """(n, 3, 3) -> (n, 3) rotations onto the principal axes; where those are vague, the plain ones."""
     axes = np.linalg.eigh(scatter + np.diag([0.02, 0.01, 0]))[1].mT[:, ::-1]
     axes = axes * np.where(np.einsum("nii->ni", axes) < 0, -1, 1)[..., None]
-    axes[:, 2] = np.cross(axes[:, 0], axes[:, 1])
+    axes[:, 2] *= np.sign(np.linalg.det(axes))[:, None]
     gibbs = (axes - axes.mT)[:, [2, 0, 1], [1, 2, 0]] / (1 + np.einsum("nii->n", axes))[:, None].clip(1e-3)
     return np.rint(gibbs.clip(-1, 1) * _STEPS).astype(int)
 
 
 def _matrices(gibbs: np.ndarray) -> np.ndarray:
-    skew = np.cross(np.eye(3), gibbs[:, None] / _STEPS)
-    return np.linalg.solve(np.eye(3) - skew, np.eye(3) + skew).astype(np.float32)
+    skew = (gibbs / _STEPS @ _CROSS).reshape(-1, 3, 3)
+    return np.linalg.solve(_SAME - skew, _SAME + skew).astype(np.float32)
 
 
-@kernel
 def _strong(tokens: np.ndarray, floor: float) -> tuple[np.ndarray, np.ndarray]:
     """The (m, 3) AC colours above the floor, in units of its root; and where each token's begin."""
     starts, strong = np.zeros(len(tokens) + 1, np.int64), np.empty((len(tokens) * AREA, 3), np.float32)
-    count, unit = 0, np.float32(floor**-0.5)
+    _keep_strong(tokens, np.float32(floor**-0.5), starts, strong)
+    return starts, strong[: starts[-1]]
+
+
+@kernel
+def _keep_strong(tokens: np.ndarray, unit: float, starts: np.ndarray, strong: np.ndarray) -> None:
+    count = 0
     for token in range(len(tokens)):
         for index in range(1, AREA):
             a, b, c = (
@@ -135,44 +149,32 @@ def _strong(tokens: np.ndarray, floor: float) -> tuple[np.ndarray, np.ndarray]:
             strong[count, 0], strong[count, 1], strong[count, 2] = a, b, c
             count += a * a + b * b + c * c > 1
         starts[token + 1] = count
-    return starts, strong[:count]
 
 
-@kernel
 def _scatter(starts: np.ndarray, strong: np.ndarray) -> np.ndarray:
     """(tokens, 3, 3): sums of outer products, in which large colours are scaled down."""
-    scatter = np.zeros((len(starts) - 1, 3, 3))
-    for token in range(len(scatter)):
-        for colour in strong[starts[token] : starts[token + 1]]:
-            weight = (colour[0] ** 2 + colour[1] ** 2 + colour[2] ** 2 + 2) ** -0.5
-            for row in range(3):
-                for column in range(3):
-                    scatter[token, row, column] += weight * colour[row] * colour[column]
-    return scatter
+    scaled = (strong * (np.einsum("ma,ma->m", strong, strong)[:, None] + 2) ** -0.25).T
+    tokens = np.arange(len(starts) - 1).repeat(np.diff(starts))
+    return np.array([[np.bincount(tokens, a * b, len(starts) - 1) for a in scaled] for b in scaled]).T
 
 
-@kernel(fastmath=True)
 def _bits(starts: np.ndarray, strong: np.ndarray, matrices: np.ndarray) -> np.ndarray:
     """(tokens, rotations): roughly what each token would cost."""
     bits = np.zeros((len(starts) - 1, len(matrices)))
-    for token in range(len(bits)):
-        for rotation, m in enumerate(matrices):
-            product = 1.0
-            for index in range(starts[token], starts[token + 1]):
-                a, b, c = strong[index, 0], strong[index, 1], strong[index, 2]
-                for axis in range(3):
-                    product *= 1 + (m[axis, 0] * a + m[axis, 1] * b + m[axis, 2] * c) ** 2
-                if product > 1e200:
-                    bits[token, rotation], product = bits[token, rotation] + np.log2(product), 1.0
-            bits[token, rotation] = (bits[token, rotation] + np.log2(product)) * _TRUST / 2
+    _add_bits(starts, strong, matrices, bits)
     return bits
 
 
 @kernel(fastmath=True)
-def _rotate(tokens: np.ndarray, matrices: np.ndarray, of_token: np.ndarray) -> None:
-    for token in range(len(tokens)):
-        for start, stop, m in ((0, 1, matrices[0]), (1, AREA, matrices[of_token[token]])):
-            for index in range(start, stop):
-                a, b, c = tokens[token, 0, index], tokens[token, 1, index], tokens[token, 2, index]
+def _add_bits(starts: np.ndarray, strong: np.ndarray, matrices: np.ndarray, bits: np.ndarray) -> None:
+    for token in range(len(bits)):
+        for rotation in range(len(matrices)):
+            product, m = 1.0, matrices[rotation]
+            for index in range(starts[token], starts[token + 1]):
+                a, b, c = strong[index, 0], strong[index, 1], strong[index, 2]
                 for axis in range(3):
-                    tokens[token, axis, index] = m[axis, 0] * a + m[axis, 1] * b + m[axis, 2] * c
+                    along = m[axis, 0] * a + m[axis, 1] * b + m[axis, 2] * c
+                    product *= 1 + along * along
+                if product > 1e200:
+                    bits[token, rotation], product = bits[token, rotation] + np.log2(product), 1.0
+            bits[token, rotation] = (bits[token, rotation] + np.log2(product)) * _TRUST / 2

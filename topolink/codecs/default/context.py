@@ -7,9 +7,11 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from topolink.kernels import kernel
+
 # One unit of each integer quantity is the reciprocal of these.
 EMBEDDING_SCALE, WEIGHT_SCALE, HIDDEN_SCALE = 32, 128, 16
-HIDDEN_MAX = 255
+HIDDEN_MAX, _MOST = 255, 2**14
 AROUND = [(down, right) for down in (-1, 0, 1) for right in (-1, 0, 1)]
 BEFORE = [(0, -1), (-1, 0), (-1, -1)]
 
@@ -34,14 +36,17 @@ class ContextNetwork:
     def __call__(self, classes: np.ndarray, outputs: slice = slice(None)) -> np.ndarray:
         """(..., neighbours) classes -> (tokens, outputs) int16."""
         embedded = self._embedding[classes].reshape(-1, len(self._hidden))
-        hidden = _rescale(
-            embedded @ self._hidden + self._hidden_bias, EMBEDDING_SCALE * WEIGHT_SCALE // HIDDEN_SCALE
-        )
-        result = hidden.clip(0, HIDDEN_MAX) @ self._output[:, outputs]
-        result += self._output_bias[outputs]
-        return _rescale(result, HIDDEN_SCALE * WEIGHT_SCALE).astype(np.int16)
+        hidden = embedded @ self._hidden
+        _rescale(hidden, self._hidden_bias, HIDDEN_SCALE / (EMBEDDING_SCALE * WEIGHT_SCALE), 0, HIDDEN_MAX)
+        result = hidden @ self._output[:, outputs]
+        _rescale(result, self._output_bias[outputs], 1 / (HIDDEN_SCALE * WEIGHT_SCALE), -_MOST, _MOST)
+        return result.astype(np.int16)
 
 
-def _rescale(values: np.ndarray, power_of_two: int) -> np.ndarray:
-    values *= 1 / power_of_two
-    return np.rint(values, out=values)
+@kernel
+def _rescale(sums: np.ndarray, bias: np.ndarray, scale: float, least: int, most: int) -> None:
+    """In place. The scale is a power of two."""
+    factor, low, high = np.float32(scale), np.float32(least), np.float32(most)
+    for row in range(len(sums)):
+        for column in range(len(bias)):
+            sums[row, column] = min(max(np.rint((sums[row, column] + bias[column]) * factor), low), high)

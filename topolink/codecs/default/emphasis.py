@@ -21,14 +21,13 @@ def of_grades(grades: np.ndarray) -> np.ndarray:
 
 def amplify(coefficients: np.ndarray, emphasis: np.ndarray, sign: int = 1) -> None:
     """In place: scale (n, h, w, 768) coefficients so that plain errors count as emphasised; or back."""
-    chosen = np.nonzero(emphasis)
-    gain = levels.DEVIATION[levels.UNIT + emphasis[chosen].astype(int)].astype(np.float32) ** sign
-    coefficients[chosen] *= np.where(IS_AC, gain[:, None], 1)
+    dc = coefficients[..., DC].copy()
+    coefficients *= gains(emphasis)[..., None] ** sign
+    coefficients[..., DC] = dc
 
 
-def added_weight(errors: np.ndarray, emphasis: np.ndarray) -> float:
-    """What the emphasis adds to the sum of (n, h, w, 768) squared errors."""
-    return float(np.vdot(errors @ IS_AC.astype(np.float32), levels.VARIANCE[levels.UNIT + emphasis] - 1))
+def gains(emphasis: np.ndarray) -> np.ndarray:
+    return levels.deviations(levels.UNIT + emphasis)
 
 
 def lowered(coefficient_levels: np.ndarray, emphasis: np.ndarray) -> np.ndarray:

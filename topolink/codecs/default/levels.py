@@ -6,6 +6,8 @@ powers of two alone, which IEEE 754 makes the same on every machine.
 
 import numpy as np
 
+from topolink.kernels import kernel
+
 COUNT = 256
 UNIT = 40  # the level of variance 1
 
@@ -23,12 +25,25 @@ def level_of(variance: np.ndarray | float) -> np.ndarray:
 
 def variances(levels: np.ndarray) -> np.ndarray:
     """The float32 variance of each level."""
-    return VARIANCE.astype(np.float32).take(levels)
+    return look_up(VARIANCE.astype(np.float32), levels)
 
 
 def deviations(levels: np.ndarray) -> np.ndarray:
     """The float32 standard deviation of each level."""
-    return DEVIATION.astype(np.float32).take(levels)
+    return look_up(DEVIATION.astype(np.float32), levels)
+
+
+def look_up(table: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """`table[levels]`, for which numpy would first widen each uint8 level to eight bytes."""
+    found = np.empty(levels.shape, table.dtype)
+    _look_up(table, levels.ravel(), found.ravel())
+    return found
+
+
+@kernel
+def _look_up(table: np.ndarray, levels: np.ndarray, found: np.ndarray) -> None:
+    for index in range(len(levels)):
+        found[index] = table[levels[index]]
 
 
 def linear_snr(snr_db: int) -> float:

@@ -1,19 +1,20 @@
 """Classes of tokens: each has a basis index, and a variance for every coefficient in that basis."""
 
-from functools import partial
+from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 
+from topolink import threads
 from topolink.kernels import kernel
 
 from . import levels
 from .bases import AREA, MIRRORINGS, Bases
-from .transform import COEFFICIENTS, DC
+from .transform import COEFFICIENTS, DC, TOKENS_AT_ONCE
 
 NO_SHIFTS = np.zeros(COEFFICIENTS, int)
 _RATE_WEIGHT = 3.0  # how much a class's rarity counts against its fit
-_BUSY = 40  # floors of luma energy, below which no basis pays for its bits
-_TOKENS_AT_ONCE = 2048
+_BUSY = 100  # floors of luma energy, below which no basis pays for its bits
 
 
 class Mixture:
@@ -30,13 +31,32 @@ class Mixture:
 
     def classify(self, tokens: np.ndarray, floor: float, shifts: np.ndarray = NO_SHIFTS) -> np.ndarray:
         """The likeliest class of each (n, 768) token. Differences below the variance `floor` hardly count."""
-        chunks = (tokens[start : start + _TOKENS_AT_ONCE] for start in range(0, len(tokens), _TOKENS_AT_ONCE))
-        return np.concatenate([self._classify(chunk, floor, shifts) for chunk in chunks])
+        padded = levels.VARIANCE + floor
+        weight_of, cost_of = (1 / padded).astype(np.float32), floor / padded + np.log(padded)
 
-    def _classify(self, tokens: np.ndarray, floor: float, shifts: np.ndarray) -> np.ndarray:
-        padded, first = levels.VARIANCE + floor, self._first
-        best = partial(self._best, shifts, (1 / padded).astype(np.float32), floor / padded + np.log(padded))
-        plain_cost, classes = best(np.square(tokens), slice(first[0]))
+        @cache
+        def weigh(start: int, stop: int) -> tuple[np.ndarray, np.ndarray]:
+            weights, offsets = (
+                np.empty((stop - start, COEFFICIENTS), np.float32),
+                np.empty(stop - start, np.float32),
+            )
+            _weigh(self._levels[start:stop], shifts, weight_of, cost_of, weights, offsets)
+            weights[:, DC] = 0
+            return weights.T, offsets + self._rarity[start:stop]
+
+        def best(energy: np.ndarray, start: int, stop: int) -> tuple[np.ndarray, np.ndarray]:
+            weights, offsets = weigh(start, stop)
+            cost = energy @ weights
+            cost += offsets
+            return cost.min(1), cost.argmin(1)
+
+        parts = threads.spans(len(tokens), TOKENS_AT_ONCE)
+        return np.concatenate(threads.each(lambda some: self._classify(tokens[some], floor, best), parts))
+
+    def _classify(self, tokens: np.ndarray, floor: float, best: Callable[..., tuple]) -> np.ndarray:
+        """`best` gives each token's least cost among a span of classes, and its place in the span."""
+        first = self._first
+        plain_cost, classes = best(np.square(tokens), 0, first[0])
         if first[0] == len(self._levels):
             return classes
 
@@ -48,31 +68,24 @@ class Mixture:
             tried = np.nonzero(bases == basis)
             plain = tokens[busy[tried[0]]].reshape(-1, 3, AREA)
             rotated = self._bases.rotate(plain, basis, mirrorings[tried]).reshape(-1, COEFFICIENTS)
-            span = slice(first[MIRRORINGS * basis], first[MIRRORINGS * basis + 1])
-            cost[tried], offsets = best(np.square(rotated, out=rotated), span)
+            span = first[MIRRORINGS * basis :][:2]
+            cost[tried], offsets = best(np.square(rotated, out=rotated), *span)
             found[tried] += offsets
         better = cost.min(1) < plain_cost[busy]
         classes[busy[better]] = found[better, cost[better].argmin(1)]
         return classes
 
-    def _best(
-        self, shifts: np.ndarray, weight_of: np.ndarray, cost_of: np.ndarray, energy: np.ndarray, span: slice
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Each token's least cost among a span of classes, and its place in the span."""
-        weights, offsets = _weigh(self._levels[span], shifts, weight_of, cost_of)
-        weights[:, DC] = 0
-        cost = energy @ weights.T
-        cost += offsets + self._rarity[span]
-        places = cost.argmin(1)
-        return cost[np.arange(len(cost)), places], places
-
 
 @kernel
 def _weigh(
-    class_levels: np.ndarray, shifts: np.ndarray, weight_of: np.ndarray, cost_of: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+    class_levels: np.ndarray,
+    shifts: np.ndarray,
+    weight_of: np.ndarray,
+    cost_of: np.ndarray,
+    weights: np.ndarray,
+    costs: np.ndarray,
+) -> None:
     """Look up each shifted level: a weight for each coefficient, and a summed cost for each class."""
-    weights, costs = np.empty(class_levels.shape, np.float32), np.zeros(len(class_levels), np.float32)
     for row in range(len(class_levels)):
         cost = 0.0
         for index in range(len(shifts)):
@@ -80,4 +93,3 @@ def _weigh(
             weights[row, index] = weight_of[level]
             cost += cost_of[level]
         costs[row] = cost
-    return weights, costs

@@ -10,17 +10,20 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from topolink import threads
 from topolink.codecs.base import Shortfall
 from topolink.codecs.entropy import RangeDecoder, RangeEncoder, Uniform
 from topolink.radio.link_estimate import LinkEstimate
 
-from . import draft, emphasis, formats, lattice, transform
+from . import draft, emphasis, formats, lattice, levels, tiling, transform
 from .base_layer import NO_BASE_LAYER, BaseLayerCoder, Members, Steps
 from .bases import Transform
 from .colours import Colours
 from .schedule import Schedule
 from .side_info import Prior, SideInfo
+from .sparse import Index, Sparse
 from .split import Aim, Outcome, Split, best_split, most_digital, usual_split
+from .tiling import PROPOSAL_STEP
 
 _SURVEY_TIER, _SURVEY_FLOOR = 2, 25.0
 _TIER_BITS = (0, 4, 13, 16, 55)  # a tier pays for itself from this many bits of budget per token
@@ -67,11 +70,21 @@ class Base:
 
     traits: Traits
     axes: Transform
-    base_layer: np.ndarray
+    base_layer: Sparse
     levels: np.ndarray  # of the residual, which is the coefficients less the base layer
     emphasis: np.ndarray  # (n, h, w) levels
     prior: np.ndarray | None  # the levels before the base layer, for the predictor; None if that is empty
     boost: np.ndarray  # (n, h, w) grades of further emphasis, for the analog symbols alone
+    means: (
+        np.ndarray
+    )  # int8: what the predictor expects of the residual, in `PROPOSAL_STEP`s of its deviation
+
+    def expected(self, at: Index) -> np.ndarray:
+        """The coefficients, as far as the bits tell."""
+        return self.predicted(at) + self.base_layer[at]
+
+    def predicted(self, at: Index) -> np.ndarray:
+        return levels.deviations(self.levels[at]) * PROPOSAL_STEP * self.means[at]
 
     def schedule(self, residual: np.ndarray | None = None) -> Schedule:
         return Schedule(self.levels, self.emphasis + emphasis.of_grades(self.boost), residual)
@@ -88,6 +101,15 @@ class Plan:
     def bits(self) -> bytes:
         emphasis.write(self.base.boost, coder := self.coder.clone())
         return coder.get_compressed().astype(">u4").tobytes()
+
+    def with_means(self, base: Base) -> "Plan":
+        """Take what that base predicts off the residual, in place."""
+
+        def subtract(tile: tiling.Tile) -> None:
+            self.residual[tile.tokens] -= base.predicted(tile.tokens)
+
+        threads.each(subtract, tiling.tiles(*base.emphasis.shape[1:]))
+        return replace(self, base=base)
 
     def boosted(self, grades: np.ndarray) -> "Plan":
         return replace(self, base=replace(self.base, boost=grades))
@@ -114,9 +136,7 @@ class Planner:
         self, images: np.ndarray, link_estimate: LinkEstimate, aim: Aim, grades: np.ndarray | None = None
     ) -> Plan:
         """Plan (n, H, W, 3) uint8 images as one message; the shortest there is, if none fits the aim."""
-        planes, means = transform.to_planes(images)
-        coefficients = transform.analyse(planes)
-        del planes
+        coefficients, means = tiling.analyse(images)
         snapped = grades is None  # a pull to the wrong point of a JPEG lattice would make a feature
         grades = np.zeros(coefficients.shape[:3], int) if grades is None else grades
         emphasis.amplify(coefficients, emphasis.of_grades(grades))
@@ -138,15 +158,15 @@ class Planner:
             for attempt in dict.fromkeys((steps, Steps(min(steps.coarse + 4, NO_BASE_LAYER)), Steps())):
                 plan = self._finish(header.clone(), coefficients, traits, side_info, attempt)
                 if link_estimate.symbols_for(len(plan.bits)) <= most:
-                    return replace(plan, analog=split.analog)
+                    return _settled(replace(plan, analog=split.analog))
+            if not tier and link_estimate.symbols_for(len(plan.bits)) < aim.symbols:
+                return _settled(plan)
             plan.base.axes.bases.apply(coefficients, back=True)
-        if link_estimate.symbols_for(len(plan.bits)) < aim.symbols:
-            return plan
         # The shortest message is the same for every aim.
         emphasis.amplify(traits.colours.apply(coefficients, back=True), emphasis.of_grades(grades), -1)
         traits = replace(traits, grades=0 * grades, colours=Colours.plain(grades.shape))
         bare = replace(side_info, spectrum=0 * side_info.spectrum)
-        return self._finish(self._header(traits, bare), coefficients, traits, bare, Steps())
+        return _settled(self._finish(self._header(traits, bare), coefficients, traits, bare, Steps()))
 
     def emphasise(
         self, image: np.ndarray, link_estimate: LinkEstimate, aim: Aim, shortfall: Shortfall, mse: float
@@ -155,7 +175,7 @@ class Planner:
 
         They start from a picture that meets both the aim and the `mse`.
         """
-        coefficients = transform.analyse(transform.to_planes(image[None])[0])
+        coefficients, means = tiling.analyse(image[None])
         survey = self._survey(coefficients, link_estimate, aim)
         if aim.distortion is None or survey.split.distortion > _OUT_OF_REACH * aim.distortion:
             return None, aim
@@ -168,7 +188,7 @@ class Planner:
         )
         outcome = Outcome.of(usual, self._base_layer)
         grades, outcome = draft.emphasise(
-            image, coefficients, survey.colours, describe, outcome, distortion, shortfall
+            image, coefficients, means, survey.colours, describe, outcome, distortion, shortfall
         )
         return grades, replace(aim, distortion=distortion, outcome=outcome)
 
@@ -207,15 +227,12 @@ class Planner:
     def _finish(
         self, coder: RangeEncoder, coefficients: np.ndarray, traits: Traits, side_info: SideInfo, steps: Steps
     ) -> Plan:
+        """Until the plan is `_settled`, its residual is the amplified coefficients."""
         coefficient_levels = self._prior.levels(side_info)
         members = Members.find(coefficient_levels, steps)
         steps.write(coder)
         points = self._base_layer.write(members, coefficients, coder)
-        base = self._base(traits, side_info, coefficient_levels, members, points)
-        residual = coefficients.copy()
-        emphasis.amplify(residual, base.emphasis, -1)
-        residual -= base.base_layer
-        return Plan(coder, base, residual)
+        return Plan(coder, self._base(traits, side_info, coefficient_levels, members, points), coefficients)
 
     def _base(
         self, traits: Traits, side_info: SideInfo, prior: np.ndarray, members: Members, points: np.ndarray
@@ -223,10 +240,20 @@ class Planner:
         """The bits describe amplified coefficients; this is in terms of the picture's own."""
         raised = emphasis.of_grades(traits.grades)
         values, left = self._base_layer.restore(members, points, prior)
-        emphasis.amplify(values, raised, -1)
+        token, place = np.divmod(values.where, transform.COEFFICIENTS)
+        np.divide(values.values, emphasis.gains(raised.ravel()[token] * emphasis.IS_AC[place]), values.values)
         left, prior = (emphasis.lowered(each, raised) for each in (left, prior))
         axes = Transform(self._prior.token_bases(side_info.classes), traits.colours)
-        return Base(traits, axes, values, left, raised, prior if points.any() else None, 0 * traits.grades)
+        means = np.broadcast_to(np.int8(0), left.shape)
+        return Base(
+            traits, axes, values, left, raised, prior if points.any() else None, 0 * traits.grades, means
+        )
+
+
+def _settled(plan: Plan) -> Plan:
+    emphasis.amplify(plan.residual, plan.base.emphasis, -1)
+    plan.residual.ravel()[plan.base.base_layer.where] -= plan.base.base_layer.values
+    return plan
 
 
 def _class_floor(split: Split, link_estimate: LinkEstimate) -> float:

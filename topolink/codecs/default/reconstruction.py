@@ -1,48 +1,63 @@
-"""From each coefficient's estimate and error to the picture."""
+"""From the estimate and the error of each coefficient that was sent, to the picture."""
 
 import numpy as np
 
 from topolink.codecs.base import Reconstruction
 from topolink.sources.images import quality
 
-from . import emphasis, lattice, levels, refine, transform
+from . import lattice, levels, refine, tiling, transform
+from .emphasis import IS_AC
 from .plan import Base
-from .tiling import Tile, by_tiles
+from .sparse import DC_PLANE, Index, Sparse
+from .tiling import PROPOSAL_STEP, Tile
 
 
 def reconstruct(
-    base: Base, value: np.ndarray, error: np.ndarray, network: refine.Network | None, shape: tuple[int, ...]
+    base: Base, value: Sparse, error: Sparse, network: refine.Network | None, shape: tuple[int, ...]
 ) -> Reconstruction:
-    """`value` and `error` are those of the residual. This overwrites both."""
-    modelled_mse = float(error.mean())
-    weighted_mse = modelled_mse + emphasis.added_weight(error, base.emphasis) / error.size
-    linear = planes = base.axes.synthesise(base.base_layer + value)
-    correction_mse = 0.0
+    """`value` and `error` are those of the residual."""
+    means, size, linear = base.traits.means, base.levels.size, np.empty((*shape, 3), np.uint8)
+    ac_errors, corrections = np.zeros((2, *base.emphasis.shape))  # summed squares, for each token
+
+    def errors(at: Index) -> np.ndarray:
+        return error.over(levels.variances(base.levels[at]), at)
+
+    def estimates(at: Index) -> np.ndarray:
+        return base.expected(at) + value[at]
 
     def propose(tile: Tile) -> np.ndarray:
-        assert network
-        variance, axes = levels.variances(tile.tokens(base.levels)), tile.axes(base.axes)
-        return refine.proposal(
-            network, axes, tile.pixels(linear), tile.tokens(value), variance, tile.tokens(error)
+        at, kept, planes = tile.seen.tokens, tile.within(tile.seen), linear_planes(tile.seen)
+        transform.to_pixels(planes[..., *kept.pixels][0], means[0], linear[tile.pixels])
+        variance = levels.variances(base.levels[at])
+        left = error.over(variance.copy(), at)
+        proposal = (
+            refine.proposal(network, base.axes[at], planes, value[at], variance, left)
+            if network
+            else 0 * left
         )
+        left, change = left[kept.tokens] * IS_AC, np.square(proposal[kept.tokens])
+        ac_errors[tile.tokens], corrections[tile.tokens] = left.sum(3), np.vecdot(left, change)
+        return proposal
 
-    if network:
-        correction = np.multiply(by_tiles(propose, value.shape), np.sqrt(error, out=error), out=value)
-        correction_mse = float(np.vdot(correction, correction)) / correction.size
-        planes = base.axes.synthesise(correction)
-        planes += linear
-    if base.traits.jpeg_steps is not None:
-        lattice.snap(planes[0], base.traits.jpeg_steps, modelled_mse)
+    def final_planes(tile: Tile) -> np.ndarray:
+        planes = corrected(tile)
+        if base.traits.jpeg_steps is not None:
+            lattice.snap(planes[0], base.traits.jpeg_steps, modelled_mse)
+        return planes
 
-    def picture(of: np.ndarray) -> np.ndarray:
-        return transform.to_images(of, base.traits.means, *shape)[0]
-
+    linear_planes = tiling.synthesis(base.axes, estimates)
+    proposals = tiling.proposals(propose, base.levels.shape)
+    modelled_mse = float(ac_errors.sum() + errors(DC_PLANE).sum()) / size
+    corrected = tiling.synthesis(
+        base.axes, lambda at: estimates(at) + np.sqrt(errors(at)) * PROPOSAL_STEP * proposals[at]
+    )
+    added = float(np.vdot(ac_errors, levels.VARIANCE[levels.UNIT + base.emphasis] - 1)) / size
     return Reconstruction(
-        picture(planes),
-        lambda: picture(linear),
+        tiling.picture(final_planes, means, *shape),
+        lambda: linear,
         rounded(modelled_mse),
-        correction_mse,
-        weighted_mse=weighted_mse,
+        float(corrections.sum()) / size,
+        weighted_mse=modelled_mse + added,
     )
 
 

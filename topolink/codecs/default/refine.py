@@ -14,10 +14,11 @@ from .transform import AREA
 # (pictures, value, spread, trust) -> (pixels, coefficients); see the trainer's Refiner.
 Network = Callable[[Any, Any, Any, Any], Sequence[Any]]
 
+_LUMA = np.s_[..., 1:AREA]
+
 
 class Transform(Protocol):
     def analyse(self, planes: Any, /) -> Any: ...
-    def synthesise(self, coefficients: Any, /) -> Any: ...
 
 
 def remaining(variance: Any, precision: Any) -> Any:
@@ -31,9 +32,9 @@ def estimate(total: Any, variance: Any, precision: Any) -> tuple[Any, Any]:
     return total * error, error
 
 
-def foresight(axes: Transform, coefficients: Any, lost: Any, xp: Any = np) -> Any:
+def foresight(planes: Any, lost: Any, xp: Any = np) -> Any:
     """What the encoder network sees: the picture that will arrive, and the part that will be `lost`."""
-    return xp.concatenate([axes.synthesise(coefficients - lost), axes.synthesise(lost)], axis=1)
+    return xp.concatenate([planes - lost, lost], axis=1)
 
 
 def proposal(
@@ -48,12 +49,12 @@ def proposal(
     """What a network adds to `value`, in units of each error's root, having seen (n, 3 k, 16 h, 16 w)."""
     spread = xp.sqrt(error)
     # Inputs are in units of a typical error, so one network serves every SNR and ratio.
-    unit = _over_luma(error * spread) / _over_luma(error)
+    unit = _sum(error[_LUMA] * spread[_LUMA]) / _sum(error[_LUMA])
     pixels, coefficients = network(
         pictures / unit, value / xp.sqrt(variance), spread / unit, 1 - error / variance
     )
     return axes.analyse(pixels) + coefficients
 
 
-def _over_luma(array: Any) -> Any:
-    return array[..., 1:AREA].sum(axis=(1, 2, 3), keepdims=True)
+def _sum(array: Any) -> Any:
+    return array.sum(axis=(1, 2, 3), keepdims=True)

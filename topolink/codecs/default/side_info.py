@@ -11,14 +11,15 @@ from itertools import pairwise
 
 import numpy as np
 
+from topolink import threads
 from topolink.codecs.entropy import Categorical, RangeDecoder, RangeEncoder, Uniform
-from topolink.kernels import kernel
 
 from . import levels
 from .bases import Bases, TokenBases
 from .context import AROUND, BEFORE, ContextNetwork, neighbours
+from .histogram import Histogram
 from .mixture import NO_SHIFTS, Mixture
-from .transform import COEFFICIENTS, DC, TOKEN
+from .transform import COEFFICIENTS, DC, TOKEN, TOKENS_AT_ONCE
 
 TIERS = 5
 BANDS = 48
@@ -26,7 +27,7 @@ _OCTAVE = np.repeat([0, 1, 2, 3], [1, 2, 4, 9])
 BAND = (16 * np.arange(3)[:, None, None] + 4 * _OCTAVE[:, None] + _OCTAVE).ravel()
 _SHIFTS = np.arange(-63, 64)
 _SHIFT_PMF = np.where(_SHIFTS == 0, 0.3, 1 / (4.0 + abs(_SHIFTS)) / (4.0 + abs(_SHIFTS)))
-_CODED_AT_ONCE = 128  # tokens
+_CODED_AT_ONCE, _BATCHES_AT_ONCE = 192, 4  # tokens, and such parts of them
 
 
 @dataclass(frozen=True)
@@ -34,14 +35,6 @@ class SideInfo:
     tier: int
     classes: np.ndarray  # (n, h, w), numbered across all tiers
     spectrum: np.ndarray  # (BANDS,) shifts, in levels
-
-
-@dataclass(frozen=True)
-class Histogram:
-    """How many coefficients each level has, and their true energy: all that planning needs."""
-
-    count: np.ndarray  # (..., levels)
-    energy: np.ndarray
 
 
 def dc_falloff(rows: int, columns: int) -> np.ndarray:
@@ -89,7 +82,7 @@ class Prior:
         tokens = coefficients.reshape(-1, COEFFICIENTS)
         classes = self._classify(tokens, tier, floor, spectrum)
         flat = SideInfo(tier, classes.reshape(coefficients.shape[:3]), np.zeros(BANDS, int))
-        bands = Histogram(*_tally(tokens, self.levels(flat).reshape(tokens.shape), BAND))
+        bands = Histogram.of(self.levels(flat), tokens, by_place=BAND)
         spectrum = _fit_spectrum(bands, floor)
         shifted = (np.arange(levels.COUNT) + spectrum[:, None]).clip(0, levels.COUNT - 1).ravel()
         count, energy = (
@@ -116,14 +109,21 @@ class Prior:
 
     def levels(self, side_info: SideInfo) -> np.ndarray:
         """(n, h, w, 768) uint8: the level of each coefficient."""
-        _, rows, columns = side_info.classes.shape
-        result = self._refinement(neighbours(side_info.classes, AROUND, self.outside(side_info.tier)))
-        result = result.reshape(*side_info.classes.shape, COEFFICIENTS)
-        result += self._class_levels[side_info.classes]
-        result[..., DC] = self._dc_levels + dc_falloff(rows, columns)[..., None]
-        result[:, 0, 0, DC] = levels.level_of(rows * columns * TOKEN**2 / 12)  # the mean's rounding error
-        result += side_info.spectrum[BAND].astype(np.int16)
-        return result.clip(0, levels.COUNT - 1, out=result).astype(np.uint8)
+        classes, (_, rows, columns) = side_info.classes, side_info.classes.shape
+        around = neighbours(classes, AROUND, self.outside(side_info.tier)).reshape(-1, len(AROUND))
+        result, shifts = np.empty((*classes.shape, COEFFICIENTS), np.uint8), side_info.spectrum[BAND]
+
+        def refine(some: slice) -> None:
+            refined = self._refinement(around[some])
+            refined += self._class_levels[classes.ravel()[some]]
+            refined += shifts.astype(np.int16)
+            result.reshape(-1, COEFFICIENTS)[some] = refined.clip(0, levels.COUNT - 1, out=refined)
+
+        threads.each(refine, threads.spans(classes.size, TOKENS_AT_ONCE))
+        dc = self._dc_levels + dc_falloff(rows, columns)[..., None]
+        dc[0, 0] = levels.level_of(rows * columns * TOKEN**2 / 12)  # the mean's rounding error
+        result[..., DC] = (dc + shifts[DC]).clip(0, levels.COUNT - 1)
+        return result
 
     def write(self, side_info: SideInfo, coder: RangeEncoder) -> None:
         shifted = bool(side_info.spectrum.any())
@@ -135,11 +135,16 @@ class Prior:
         if not (fronts := self._wavefronts(side_info.tier, side_info.classes.shape)):
             return
         order = np.concatenate(fronts, axis=1)
-        for places in np.array_split(order, order.shape[1] // _CODED_AT_ONCE + 1, axis=1):
-            symbols = (side_info.classes[*places] - self.span(side_info.tier).start).astype(np.int32)
-            coder.encode(
-                symbols, Categorical(perfect=False), self._pmf(side_info.tier, side_info.classes, places)
+        symbols = (side_info.classes[*order] - self.span(side_info.tier).start).astype(np.int32)
+        for some_parts in threads.spans(
+            len(parts := threads.spans(len(symbols), _CODED_AT_ONCE)), _BATCHES_AT_ONCE
+        ):
+            batch = parts[some_parts]
+            pmfs = threads.each(
+                lambda some: self._pmf(side_info.tier, side_info.classes, order[:, some]), batch
             )
+            for some, pmf in zip(batch, pmfs, strict=True):
+                coder.encode(symbols[some], Categorical(perfect=False), pmf)
 
     def read(self, coder: RangeDecoder, shape: tuple[int, int, int]) -> SideInfo:
         tier, shifted = divmod(coder.decode(Uniform(2 * TIERS)), 2)
@@ -171,18 +176,7 @@ class Prior:
         known = np.where((y + dy < 0) | (x + dx < 0), self.outside(tier), classes[image, y + dy, x + dx])
         scores = self._succession(known, self.span(tier))
         scores += 100 - scores.max(1, keepdims=True)
-        return levels.VARIANCE.take(scores, mode="clip")
-
-
-@kernel
-def _tally(tokens: np.ndarray, token_levels: np.ndarray, band: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    count, energy = np.zeros((BANDS, 256)), np.zeros((BANDS, 256))
-    for token in range(len(tokens)):
-        for index in range(len(band)):
-            level = token_levels[token, index]
-            count[band[index], level] += 1
-            energy[band[index], level] += tokens[token, index] ** 2
-    return count, energy
+        return levels.look_up(levels.VARIANCE, np.maximum(scores, 0, out=scores).astype(np.uint8))
 
 
 @cache

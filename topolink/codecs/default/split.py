@@ -1,7 +1,7 @@
 """The split between bits and analog symbols: a search among quantiser steps, on forecasts alone."""
 
 import math
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field
 from functools import cache
 
 import numpy as np
@@ -10,8 +10,8 @@ from topolink.radio.link_estimate import LinkEstimate
 
 from . import levels
 from .base_layer import BELOW_STEP, NO_BASE_LAYER, BaseLayerCoder, Steps
-from .schedule import Groups, allocate
-from .side_info import Histogram
+from .groups import Groups
+from .histogram import Histogram
 
 _DIGITAL_SHARES = (0.25, 0.8)  # bounds on the most that bits may take of a budget; the rest can mend them
 _STEP_RANGE = range(16, 48, 6)  # squared steps to try, in levels above the weakest coefficient sent
@@ -90,7 +90,7 @@ def best_split(
         groups, analog = Groups.unsent(left.count, left.energy), max(1, aim.symbols - digital)
         if distortion is not None:
             analog = groups.symbols_for(distortion, snr, analog)
-        taken, after = allocate(groups.variance, groups.error, groups.count, analog, snr)
+        taken, after = groups.allocate(analog, snr)
         in_base_layer = levels.VARIANCE[
             max(0, (steps.fine if steps.fine_below else steps.coarse) - BELOW_STEP)
         ]
@@ -114,7 +114,7 @@ def best_split(
         return best
     weakest = int(levels.level_of(best.weakest))
     fine = weigh(_bounded(best.steps.coarse, weakest + 6, weakest))
-    while (near := min(weigh(_bounded(*(astuple(fine.steps) + move))) for move in _MOVES)) < fine:
+    while (near := min(weigh(_bounded(*(fine.steps + move))) for move in _MOVES)) < fine:
         fine = near
     return min(best, fine)
 

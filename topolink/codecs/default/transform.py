@@ -13,8 +13,12 @@ from topolink.codecs.base import TOKEN
 AREA = TOKEN * TOKEN
 COEFFICIENTS = 3 * AREA
 DC = slice(0, COEFFICIENTS, AREA)
+TOKENS_AT_ONCE = 768  # in each part of a pass over all tokens
 _OVERLAP = 4
-_INTERIOR = slice(TOKEN // 2, -TOKEN // 2)
+_LAPPED, _INTERIOR = (
+    2 * _OVERLAP,
+    slice(TOKEN - _OVERLAP, -_OVERLAP),
+)  # samples at an edge; all from the first edge
 COLOURS = (np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [6]])).astype(np.float32)
 
 
@@ -26,16 +30,14 @@ def dct(size: int) -> np.ndarray:
 
 @lru_cache(maxsize=1)
 def _lap() -> np.ndarray:
-    """The pre-filter across a token edge (Tran, Liang and Tu, 2003), centred in 16 samples."""
+    """The pre-filter across a token edge (Tran, Liang and Tu, 2003)."""
     half = np.arange(_OVERLAP) + 0.5
     dct4 = np.cos(np.pi * np.outer(half, half) / _OVERLAP) * np.sqrt(2 / _OVERLAP)
     same, mirror = np.eye(_OVERLAP), np.eye(_OVERLAP)[::-1]
     butterfly = np.block([[same, mirror], [mirror, -same]])
     rotation = np.eye(2 * _OVERLAP)
     rotation[_OVERLAP:, _OVERLAP:] = mirror @ dct(_OVERLAP).T @ dct4 @ mirror
-    matrix, centre = np.eye(TOKEN, dtype=np.float32), slice(TOKEN // 2 - _OVERLAP, TOKEN // 2 + _OVERLAP)
-    matrix[centre, centre] = butterfly @ rotation @ butterfly / 2
-    return matrix
+    return (butterfly @ rotation @ butterfly / 2).astype(np.float32)
 
 
 def grid(height: int, width: int) -> tuple[int, int]:
@@ -43,80 +45,66 @@ def grid(height: int, width: int) -> tuple[int, int]:
     return -(-height // TOKEN), -(-width // TOKEN)
 
 
-def to_planes(images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Pad (n, H, W, 3) uint8 to whole tokens; return (n, 3, H', W') planes and the (n, 3) means removed."""
+def to_planes(images: np.ndarray) -> np.ndarray:
+    """(n, H, W, 3) uint8 -> (n, 3, H', W') opponent colours, padded to whole tokens."""
     count, height, width, _ = images.shape
     padding = ((0, 0), (0, 0), (0, -height % TOKEN), (0, -width % TOKEN))
     rgb = np.pad(images.transpose(0, 3, 1, 2), padding, mode="edge").astype(np.float32, order="C")
-    means = rgb.mean((2, 3)).round()
-    rgb -= means[..., None, None]
-    return (COLOURS @ rgb.reshape(count, 3, -1)).reshape(rgb.shape), means.astype(np.uint8)
+    return (COLOURS @ rgb.reshape(count, 3, -1)).reshape(rgb.shape)
 
 
-def to_images(planes: np.ndarray, means: np.ndarray, height: int, width: int) -> np.ndarray:
-    """Undo `to_planes`."""
-    rgb = COLOURS.T @ planes.reshape(len(planes), 3, -1)
-    rgb += means[..., None] + np.float32(0.5)
-    rgb = np.clip(rgb, 0, 255, out=rgb).astype(np.uint8).reshape(planes.shape)
-    return np.stack([rgb[:, channel, :height, :width] for channel in range(3)], -1)
+def to_pixels(planes: np.ndarray, means: np.ndarray, image: np.ndarray) -> None:
+    """Fill an (H, W, 3) uint8 image from (3, H', W') planes that lack these means."""
+    rgb = COLOURS.T @ planes[:, : len(image), : image.shape[1]].reshape(3, -1)
+    rgb += means[:, None] + np.float32(0.5)
+    for channel, values in enumerate(rgb.clip(0, 255, out=rgb)):
+        image[..., channel] = values.reshape(image.shape[:2])
 
 
-def analyse(planes: Any, xp: Any = np) -> Any:
-    """(n, 3, 16 h, 16 w) planes -> (n, h, w, 768) coefficients."""
+def to_tokens(planes: Any, xp: Any = np) -> Any:
+    """(n, 3, 16 h, 16 w) planes -> (n, h, w, 768) coefficients, with each token's own DC values."""
     count, _, height, width = planes.shape
     rows, columns = grid(height, width)
     blocks = _along(_down(_across_edges(planes * 1, _lap(), xp), dct(TOKEN), xp), dct(TOKEN), xp)
     tokens = xp.moveaxis(blocks.reshape(count, 3, rows, TOKEN, columns, TOKEN), (2, 4), (1, 2))
-    return gather_dc(tokens.reshape(count, rows, columns, COEFFICIENTS), xp)
+    return tokens.reshape(count, rows, columns, COEFFICIENTS)
 
 
-def synthesise(coefficients: Any, xp: Any = np) -> Any:
-    """Undo `analyse`. This overwrites the coefficients."""
-    count, rows, columns, _ = coefficients.shape
-    tokens = scatter_dc(coefficients, xp)
-    del coefficients  # each step frees the array before it
+def from_tokens(tokens: Any, xp: Any = np) -> Any:
+    count, rows, columns, _ = tokens.shape
     blocks = xp.moveaxis(tokens.reshape(count, rows, columns, 3, TOKEN, TOKEN), (1, 2), (2, 4))
     blocks = blocks.reshape(count, 3, rows * TOKEN, columns * TOKEN)
-    del tokens
-    blocks = _down(blocks, dct(TOKEN).T, xp)
-    blocks = _along(blocks, dct(TOKEN).T, xp)
-    return _across_edges(blocks, _lap().T, xp)
+    return _across_edges(_along(_down(blocks, dct(TOKEN).T, xp), dct(TOKEN).T, xp), _lap().T, xp)
 
 
-def gather_dc(tokens: Any, xp: Any = np) -> Any:
-    """In place: replace the tokens' DC values by the DCT of their plane."""
-    tokens[..., DC] = _dc_plane(tokens[..., DC], dct(tokens.shape[1]), dct(tokens.shape[2]), xp)
-    return tokens
+def dc_spectrum(values: Any, xp: Any = np) -> Any:
+    """The DCT of the tokens' (n, h, w, 3) DC values. It takes their places among the coefficients."""
+    return _dc_plane(values, dct(values.shape[1]), dct(values.shape[2]), xp)
 
 
-def scatter_dc(tokens: Any, xp: Any = np) -> Any:
-    """Undo `gather_dc`."""
-    tokens[..., DC] = _dc_plane(tokens[..., DC], dct(tokens.shape[1]).T, dct(tokens.shape[2]).T, xp)
-    return tokens
-
-
-def crop_dc(dc: np.ndarray, rows: slice, columns: slice) -> np.ndarray:
-    """From an image's (n, h, w, 3) DC coefficients, those of some tokens as a picture of their own."""
-    down, along = (dct(whole).T[span] for whole, span in zip(dc.shape[1:3], (rows, columns), strict=True))
-    return _dc_plane(dc, dct(len(down)) @ down, dct(len(along)) @ along, np)
+def dc_values(spectrum: Any, xp: Any = np) -> Any:
+    return _dc_plane(spectrum, dct(spectrum.shape[1]).T, dct(spectrum.shape[2]).T, xp)
 
 
 def _down(planes: Any, matrix: np.ndarray, xp: Any) -> Any:
-    strips = planes.reshape(*planes.shape[:2], -1, TOKEN, planes.shape[-1])
+    strips = planes.reshape(-1, TOKEN, planes.shape[-1])
     return (xp.asarray(matrix, device=planes.device) @ strips).reshape(planes.shape)
 
 
 def _along(planes: Any, matrix: np.ndarray, xp: Any) -> Any:
-    runs = planes.reshape(*planes.shape[:3], -1, TOKEN)
-    return (runs @ xp.asarray(matrix.T.copy(), device=planes.device)).reshape(planes.shape)
+    return (planes.reshape(-1, TOKEN) @ xp.asarray(matrix.T.copy(), device=planes.device)).reshape(
+        planes.shape
+    )
 
 
 def _across_edges(planes: Any, matrix: np.ndarray, xp: Any) -> Any:
     """Filter, in place, the samples on both sides of each edge between tokens."""
-    if planes.shape[2] > TOKEN:
-        planes[:, :, _INTERIOR] = _down(planes[:, :, _INTERIOR], matrix, xp)
-    if planes.shape[3] > TOKEN:
-        planes[..., _INTERIOR] = _along(planes[..., _INTERIOR], matrix, xp)
+    count, _, height, width = planes.shape
+    left, right = (xp.asarray(each.copy(), device=planes.device) for each in (matrix, matrix.T))
+    down = planes[:, :, _INTERIOR].reshape(count, 3, height // TOKEN - 1, TOKEN, width)[..., :_LAPPED, :]
+    down[...] = left @ down
+    along = planes[..., _INTERIOR].reshape(count, 3, height, width // TOKEN - 1, TOKEN)[..., :_LAPPED]
+    along[...] = along @ right
     return planes
 
 

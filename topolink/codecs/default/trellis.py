@@ -6,10 +6,11 @@ names its quantiser, and each index's parity leads to the next state. With one s
 
 import numpy as np
 
+from topolink import threads
 from topolink.kernels import kernel
 
 SCALAR = np.zeros((1, 2), np.int32)
-_SEARCHED_AT_ONCE = 4096  # values; it bounds the memory of the Viterbi search
+_SEARCHED_AT_ONCE = 16_384  # values; it bounds the memory of the Viterbi search
 
 
 def ungerboeck(feedback: int, forward: int) -> np.ndarray:
@@ -35,38 +36,59 @@ def search(
     """
     state, parity = np.divmod(np.argsort(successors, axis=None, kind="stable").reshape(-1, 2).T, 2)
     source, subset = (np.ascontiguousarray(each, np.uint16) for each in (state, 2 * (state & 1) + parity))
-    return _viterbi(values.astype(np.float32), rank, source, subset, penalty)
+    values, found = values.astype(np.float32), np.zeros((2, len(values)), np.int32)
+
+    def viterbi(some: slice) -> None:
+        count, costs = len(values[some]), np.full((2, len(successors)), np.inf, np.float32)
+        nearest, errors = np.empty((count, 4), np.int32), np.full((count, 4), np.inf, np.float32)
+        branch, costs[0, 0] = np.empty((count, len(successors)), np.uint8), 0
+        _advance(values[some], rank[some], penalty, source, subset, nearest, errors, costs, branch)
+        end = 0 if some.stop < len(values) else int(costs[count % 2].argmin())
+        _trace(end, branch, source, subset, nearest, found[0, some], found[1, some])
+
+    # Each part but the last ends in the first state, where the next begins. So they need not wait in turn.
+    threads.each(viterbi, threads.spans(len(values), _SEARCHED_AT_ONCE))
+    return np.where(values < 0, -found[0], found[0]), found[1]
 
 
 @kernel
-def _viterbi(
-    values: np.ndarray, rank: np.ndarray, source: np.ndarray, subset: np.ndarray, penalty: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    states, start = source.shape[1], 0
-    indices, quantisers = np.zeros(len(values), np.int32), np.zeros(len(values), np.int32)
-    branch = np.zeros((_SEARCHED_AT_ONCE, states), np.uint8)
-    nearest, error = np.zeros((_SEARCHED_AT_ONCE, 4), np.int32), np.zeros(4, np.float32)
-    for first in range(0, len(values), _SEARCHED_AT_ONCE):
-        count = min(_SEARCHED_AT_ONCE, len(values) - first)
-        cost, after = np.full(states, np.inf, np.float32), np.empty(states, np.float32)
-        cost[start] = 0
-        for step in range(count):
-            value = abs(values[first + step])
-            error[:] = np.inf
-            for quantiser in range(2):
-                below = int(value + quantiser) // 2
-                for size in (below, below + 1):
-                    tried = (value - max(2 * size - quantiser, 0)) ** 2
-                    tried += penalty[rank[first + step], quantiser, min(size, penalty.shape[2] - 1)]
-                    error[2 * quantiser + size % 2], nearest[step, 2 * quantiser + size % 2] = tried, size
-            for state in range(states):
-                one = cost[source[0, state]] + error[subset[0, state]]
-                other = cost[source[1, state]] + error[subset[1, state]]
-                after[state], branch[step, state] = min(one, other), other < one
-            cost, after = after, cost
-        start = state = int(cost.argmin())
-        for step in range(count - 1, -1, -1):
-            taken = subset[branch[step, state], state]
-            indices[first + step] = nearest[step, taken] * (-1 if values[first + step] < 0 else 1)
-            quantisers[first + step], state = taken // 2, source[branch[step, state], state]
-    return indices, quantisers
+def _advance(
+    values: np.ndarray,
+    rank: np.ndarray,
+    penalty: np.ndarray,
+    source: np.ndarray,
+    subset: np.ndarray,
+    nearest: np.ndarray,
+    errors: np.ndarray,
+    costs: np.ndarray,
+    branch: np.ndarray,
+) -> None:
+    """For each value: every subset's nearest size, and every state's better branch. Costs take turns."""
+    for step in range(len(values)):
+        value, error, cost, after = abs(values[step]), errors[step], costs[step % 2], costs[1 - step % 2]
+        for quantiser in range(2):
+            below = int(value + quantiser) // 2
+            for size in (below, below + 1):
+                miss = value - max(2 * size - quantiser, 0)
+                tried = miss * miss + penalty[rank[step], quantiser, min(size, penalty.shape[2] - 1)]
+                error[2 * quantiser + size % 2], nearest[step, 2 * quantiser + size % 2] = tried, size
+        for state in range(len(cost)):
+            one = cost[source[0, state]] + error[subset[0, state]]
+            other = cost[source[1, state]] + error[subset[1, state]]
+            after[state], branch[step, state] = min(one, other), other < one
+
+
+@kernel
+def _trace(
+    state: int,
+    branch: np.ndarray,
+    source: np.ndarray,
+    subset: np.ndarray,
+    nearest: np.ndarray,
+    sizes: np.ndarray,
+    quantisers: np.ndarray,
+) -> None:
+    for step in range(len(sizes) - 1, -1, -1):
+        taken = subset[branch[step, state], state]
+        sizes[step], quantisers[step] = nearest[step, taken], taken // 2
+        state = source[branch[step, state], state]

@@ -17,9 +17,9 @@ MIN_ODDS, MAX_ODDS = np.float32(1e-24), np.float32(1e24)
 
 
 @kernel
-def _add_row(total: np.ndarray, word: np.ndarray, shifts: np.ndarray) -> None:
-    """XOR onto `total` the columns of `word` that one row checks."""
-    for column in range(shifts.size):
+def _add_row(total: np.ndarray, word: np.ndarray, shifts: np.ndarray, columns: int) -> None:
+    """XOR onto `total` those of the first columns of `word` that one row checks."""
+    for column in range(columns):
         if shifts[column] >= 0:
             shift, rest = uint64(shifts[column]), uint64(total.size - shifts[column])
             for z in range(rest):
@@ -28,21 +28,23 @@ def _add_row(total: np.ndarray, word: np.ndarray, shifts: np.ndarray) -> None:
                 total[z + rest] ^= word[column, z]
 
 
-@kernel
 def encode(info: np.ndarray, shifts: np.ndarray) -> np.ndarray:
     """The codeword of (info columns, size) uint8 bits."""
-    (n_info, size), (rows, core) = info.shape, shifts.shape
-    word = np.zeros((n_info + rows, size), np.uint8)
-    for column in range(n_info):
-        for z in range(size):
-            word[column, z] = info[column, z]
-    for row in range(core - n_info):
-        _add_row(word[n_info], word, shifts[row, :n_info])
-    for row in range(core - n_info - 1):
-        _add_row(word[n_info + row + 1], word, shifts[row, : n_info + row + 1])
-    for row in range(core - n_info, rows):
-        _add_row(word[n_info + row], word, shifts[row])
+    word = np.zeros((len(info) + len(shifts), info.shape[1]), np.uint8)
+    word[: len(info)] = info
+    _add_parity(word, shifts)
     return word
+
+
+@kernel
+def _add_parity(word: np.ndarray, shifts: np.ndarray) -> None:
+    (rows, core), n_info = shifts.shape, len(word) - len(shifts)
+    for row in range(core - n_info):
+        _add_row(word[n_info], word, shifts[row], n_info)
+    for row in range(core - n_info - 1):
+        _add_row(word[n_info + row + 1], word, shifts[row], n_info + row + 1)
+    for row in range(core - n_info, rows):
+        _add_row(word[n_info + row], word, shifts[row], core)
 
 
 @kernel(error_model="numpy")
@@ -103,32 +105,30 @@ def _update_row(
 
 
 @kernel
-def _core_holds(odds: np.ndarray, shifts: np.ndarray) -> bool:
-    word, syndrome = np.empty(odds.shape, np.uint8), np.zeros(odds.shape[1], np.uint8)
-    for column in range(len(odds)):
-        for z in range(syndrome.size):
-            word[column, z] = odds[column, z] < ONE
-    for row in shifts:
-        _add_row(syndrome, word, row)
-        if syndrome.any():
-            return False
+def _core_holds(odds: np.ndarray, shifts: np.ndarray, word: np.ndarray) -> bool:
+    """`word` takes the core's bits, and a syndrome in its last row."""
+    core, size = odds.shape
+    for column in range(core + 1):
+        for z in range(size):
+            word[column, z] = column < core and odds[column, z] < ONE
+    for row in range(len(shifts)):
+        _add_row(word[core], word, shifts[row], core)
+        for z in range(size):
+            if word[core, z]:
+                return False
     return True
 
 
 @kernel
-def _iterate(odds: np.ndarray, own: np.ndarray, shifts: np.ndarray, core_rows: int) -> bool:
+def _iterate(
+    odds: np.ndarray, own: np.ndarray, shifts: np.ndarray, core_rows: int, edges: np.ndarray, work: tuple
+) -> bool:
     """Iterate until the core checks hold twice running, since the core alone is a weak code."""
-    core, size = odds.shape
-    ends = np.cumsum((shifts >= 0).sum(axis=1))
-    messages = np.ones((ends[-1], size), np.float32)
-    scratch = np.empty((2 * core + 1, TILE), np.float32)
-    holds = False
+    (messages, scratch, word), holds = work, False
     for _ in range(MAX_ITERATIONS):
         for row in range(len(shifts)):
-            _update_row(
-                odds, messages[ends[row - 1] if row else 0 : ends[row]], shifts[row], own[row], scratch
-            )
-        held, holds = holds, _core_holds(odds, shifts[:core_rows])
+            _update_row(odds, messages[edges[row] : edges[row + 1]], shifts[row], own[row], scratch)
+        held, holds = holds, _core_holds(odds, shifts[:core_rows], word)
         if held and holds:
             break
     return holds
@@ -142,5 +142,8 @@ def decode(llrs: np.ndarray, shifts: np.ndarray) -> tuple[np.ndarray, bool]:
     used = np.flatnonzero((np.arange(rows) < core_rows) | llrs[n_info:].any(axis=1))
     odds, own = np.exp(llrs[:core].clip(-50, 50)), np.tanh(llrs[n_info + used] / 2)
     own[:core_rows] = 1
-    converged = _iterate(odds, own, shifts[used], core_rows)
+    size, edges = llrs.shape[1], np.cumulative_sum((shifts[used] >= 0).sum(axis=1), include_initial=True)
+    messages, scratch = np.ones((edges[-1], size), np.float32), np.empty((2 * core + 1, TILE), np.float32)
+    work = messages, scratch, np.empty((core + 1, size), np.uint8)
+    converged = _iterate(odds, own, shifts[used], core_rows, edges, work)
     return np.log(odds), converged

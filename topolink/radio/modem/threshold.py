@@ -37,7 +37,7 @@ def to_information(strength: np.ndarray) -> np.ndarray:
     return np.interp(strength, grid, capacity, left=0)
 
 
-@kernel(inline="always")
+@kernel
 def _reciprocal(strength: float, table: np.ndarray) -> float:
     bits = np.float64(min(max(strength, WEAKEST), STRONGEST)).view(np.int64)
     bits -= np.float64(WEAKEST).view(np.int64)
@@ -45,21 +45,35 @@ def _reciprocal(strength: float, table: np.ndarray) -> float:
     return table[index] + fraction * (table[index + 1] - table[index])
 
 
-@kernel
 def iterations_needed(checks: np.ndarray, strength: np.ndarray, limit: int, table: np.ndarray) -> float:
     """Layered iterations, interpolated, until every core column is decoded; infinite past `limit`."""
-    rows, core = checks.shape
-    columns = np.nonzero(checks)[1]
-    ends = np.cumsum(checks.sum(axis=1))
-    belief, message, inward = strength[:core].copy(), np.zeros(columns.size), np.zeros(columns.size)
-    weakest = 0.0
+    rows, columns = np.nonzero(checks)
+    starts, edges = rows.searchsorted(np.arange(len(checks) + 1)), np.zeros((2, len(rows)))
+    return _iterate(
+        starts, columns.copy(), strength, strength[: checks.shape[1]].copy(), *edges, limit, table
+    )
+
+
+@kernel
+def _iterate(
+    starts: np.ndarray,
+    columns: np.ndarray,
+    strength: np.ndarray,
+    belief: np.ndarray,
+    message: np.ndarray,
+    inward: np.ndarray,
+    limit: int,
+    table: np.ndarray,
+) -> float:
+    """A row's edges lie between its start and the next. Each has a column, and a strength each way."""
+    rows, core, weakest = len(starts) - 1, len(belief), 0.0
     for iteration in range(limit):
         for row in range(rows):
             own = strength.size - rows + row
             if own >= core and strength[own] <= WEAKEST:
                 continue
             total = _reciprocal(strength[own], table) if own >= core else 0.0
-            edges = range(ends[row - 1] if row else 0, ends[row])
+            edges = range(starts[row], starts[row + 1])
             for edge in edges:
                 belief[columns[edge]] -= message[edge]
                 inward[edge] = _reciprocal(belief[columns[edge]], table)
@@ -67,20 +81,19 @@ def iterations_needed(checks: np.ndarray, strength: np.ndarray, limit: int, tabl
             for edge in edges:
                 message[edge] = _reciprocal(total - inward[edge], table)
                 belief[columns[edge]] += message[edge]
-        before, weakest = weakest, belief.min()
+        before, weakest = weakest, np.inf
+        for each in belief:
+            weakest = min(weakest, each)
         if weakest >= DECODED:
             return iteration + (DECODED - before) / (weakest - before)
     return np.inf
 
 
-@kernel
 def _share(start: float, stop: float, head: int, length: int) -> np.ndarray:
     """The steps of the head are interleaved, so they fill together; the others fill one by one."""
-    shares = np.empty((length, 1))
-    for step in range(length):
-        before, after = (start / head, stop / head) if step < head else (start - step, stop - step)
-        shares[step] = min(max(after, 0), 1) - min(max(before, 0), 1)
-    return shares
+    filled = np.array([start, stop]) - np.arange(length)[:, None]
+    filled[:head] = start / head, stop / head
+    return np.minimum(np.maximum(filled, 0), 1) @ [[-1], [1]]
 
 
 def segment_strength(

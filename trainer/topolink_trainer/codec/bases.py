@@ -45,7 +45,7 @@ def _first_indices(luma: np.ndarray, count: int) -> np.ndarray:
     looks = []
     for signs in SIGNS:
         tokens[:, 0, 0, :AREA] = luma * signs
-        down, along = torch.gradient(torch.from_numpy(transform.synthesise(tokens)[:, 0]), dim=(1, 2))
+        down, along = torch.gradient(torch.from_numpy(transform.from_tokens(tokens)[:, 0]), dim=(1, 2))
         moments = torch.stack([along**2 + down**2, along**2 - down**2, 2 * along * down], 1)
         regions = functional.adaptive_avg_pool2d(moments, 3)
         looks.append(regions.flatten(1) / (regions[:, 0].sum((1, 2))[:, None] + 1))

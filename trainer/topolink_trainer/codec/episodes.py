@@ -9,9 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from topolink.codecs.default import emphasis, levels, transform
+from topolink.codecs.default import emphasis, levels, tiling
 from topolink.codecs.default.plan import Planner
 from topolink.codecs.default.schedule import Schedule
+from topolink.codecs.default.sparse import WHOLE
 from topolink.codecs.default.split import Aim
 from topolink.radio.link_estimate import LinkEstimate
 
@@ -130,7 +131,7 @@ def stage(planner: Planner, images: np.ndarray, conditions: Conditions, rng: np.
         basis_indices=base.axes.bases.of_token,
         colours=torch.from_numpy(colours.matrices[np.stack([0 * colours.of_token, colours.of_token], -1)]),
         emphasis=torch.from_numpy(base.emphasis),
-        base_layer=torch.from_numpy(base.base_layer),
+        base_layer=torch.from_numpy(base.base_layer[WHOLE]),
         residual=torch.from_numpy(plan.residual),
         levels=torch.from_numpy(base.levels),
         power=power,
@@ -145,7 +146,7 @@ def stage(planner: Planner, images: np.ndarray, conditions: Conditions, rng: np.
 
 def _grades(images: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
     """Random emphasis on a share of the tokens, more often on those with contrast."""
-    contrast = np.sqrt(np.square(transform.analyse(transform.to_planes(images)[0]) * emphasis.IS_AC).mean(3))
+    contrast = np.sqrt(np.square(tiling.analyse(images)[0] * emphasis.IS_AC).mean(3))
     score = np.log1p(contrast) + rng.normal(0, 0.5, contrast.shape)
     grades = (score - np.quantile(score, 1 - share)) * 2 ** rng.uniform(0.5, 3)
     return np.ceil(grades).clip(0, 14).astype(int)

@@ -27,7 +27,9 @@ def squared_errors(episode: Episode, networks: Networks, matrices: Tensor) -> Te
     base, residual = episode.base_layer + means, episode.residual - means
 
     error = refine.remaining(variance, episode.planned.float())
-    pictures = refine.foresight(rotation, base + residual, residual * error / variance, torch)
+    pictures = refine.foresight(
+        rotation.synthesise(base + residual), rotation.synthesise(residual * error / variance), torch
+    )
     latent = residual + error.sqrt() * refine.proposal(
         networks["encoder"], rotation, pictures, residual, variance, error, torch
     )

@@ -6,6 +6,7 @@ from torch import Tensor
 
 from topolink.codecs.default import transform
 from topolink.codecs.default.bases import AREA, MIRRORINGS, SIGNS, Bases
+from topolink.codecs.default.transform import DC
 
 _CHUNK = 16  # tokens that share one basis in the product
 
@@ -16,7 +17,7 @@ def basis_matrices(bases: Bases, device: torch.device) -> Tensor:
 
 
 class Rotation:
-    """Stands in for the codec's `Transform`, with gradients."""
+    """The codec's whole transform, the DC plane's included, with gradients."""
 
     def __init__(self, matrices: Tensor, basis_indices: np.ndarray, colours: Tensor) -> None:
         """`colours` is (n, h, w, 2, 3, 3): each token's rotation of its DC values, and of the others."""
@@ -42,13 +43,16 @@ class Rotation:
         self._matrices, self._signs = matrices[of_chunk], signs[mirrorings]
 
     def analyse(self, planes: Tensor) -> Tensor:
-        plain = transform.analyse(planes, torch)
+        plain = transform.to_tokens(planes, torch)
+        plain[..., DC] = transform.dc_spectrum(plain[..., DC], torch)
         tokens = _recoloured(plain.reshape(-1, 3, AREA), self._colours) * self._signs
         return self._product(tokens, self._matrices.mT).reshape(plain.shape)
 
     def synthesise(self, coefficients: Tensor) -> Tensor:
         tokens = self._product(coefficients.reshape(-1, 3, AREA), self._matrices) * self._signs
-        return transform.synthesise(_recoloured(tokens, self._colours.mT).reshape(coefficients.shape), torch)
+        plain = _recoloured(tokens, self._colours.mT).reshape(coefficients.shape)
+        plain[..., DC] = transform.dc_values(plain[..., DC], torch)
+        return transform.from_tokens(plain, torch)
 
     def _product(self, tokens: Tensor, matrices: Tensor) -> Tensor:
         chunks = tokens.index_select(0, self._tokens).reshape(-1, 3 * _CHUNK, AREA)

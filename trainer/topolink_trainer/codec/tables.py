@@ -7,7 +7,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from topolink.codecs.default import base_layer, context, levels, transform
+from topolink.codecs.default import base_layer, context, levels, tiling, transform
 from topolink.codecs.default.bases import Bases, TokenBases
 from topolink.codecs.default.colours import Colours
 from topolink.codecs.default.side_info import BAND, TIERS, Prior, SideInfo
@@ -70,7 +70,7 @@ def fit_tables(pictures: Pictures, batches: int, seed: int, report: Report) -> T
 
     def draw(count: int) -> Iterator[np.ndarray]:
         for _ in range(count):
-            coefficients = transform.analyse(transform.to_planes(pictures.batch(rng, 4, _SIDE))[0])
+            coefficients = tiling.analyse(pictures.batch(rng, 4, _SIDE))[0]
             for picture in coefficients[:, None]:
                 Colours.find(picture, _COLOUR_FLOOR).apply(picture)
             yield coefficients
@@ -101,7 +101,7 @@ def _likeness(tables: Tables, size: int, rng: np.random.Generator) -> torch.Tens
         drawn = token_bases.apply(
             deviation * rng.standard_normal(transform.COEFFICIENTS, np.float32), back=True
         )
-        luma = transform.synthesise(drawn.copy())[:, 0].reshape(len(drawn), -1)
+        luma = transform.from_tokens(drawn)[:, 0].reshape(len(drawn), -1)
         energy.append(np.square(np.c_[drawn[:, 0, 0], luma, luma]))
     looks = torch.from_numpy(np.log(np.mean(energy, 0) + 10))
     left, strength, _ = torch.linalg.svd(looks - looks.mean(0), full_matrices=False)

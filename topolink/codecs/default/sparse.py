@@ -1,0 +1,54 @@
+"""An array of coefficients that is mostly zero, and is made dense only a tile at a time."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from topolink.kernels import kernel
+
+from .transform import AREA, COEFFICIENTS
+
+type Index = tuple  # of an (n, h, w, 768) array: `DC_PLANE`, or slices of its first three axes
+
+DC_PLANE = np.s_[..., ::AREA]
+WHOLE = np.s_[:, :, :]
+
+
+@dataclass(frozen=True)
+class Sparse:
+    shape: tuple[int, ...]  # (n, h, w, 768)
+    where: np.ndarray  # flat positions, ascending
+    values: np.ndarray  # float32
+
+    def __getitem__(self, index: Index) -> np.ndarray:
+        return self.over(None, index)
+
+    def over(self, ground: np.ndarray | None, index: Index) -> np.ndarray:
+        """`ground`, which is that part of another array, with these values in place of its own."""
+        if index is DC_PLANE:
+            ground = np.zeros((*self.shape[:3], 3), np.float32) if ground is None else ground
+            ground.put(self.where[self._in_dc_plane] // AREA, self.values[self._in_dc_plane])
+            return ground
+        starts = np.arange(0, np.prod(self.shape), COEFFICIENTS).reshape(self.shape[:3])[index]
+        ground = np.zeros((*starts.shape, COEFFICIENTS), np.float32) if ground is None else ground
+        firsts = starts[..., 0].ravel()
+        _fill(
+            ground.reshape(len(firsts), -1), firsts, self.where.searchsorted(firsts), self.where, self.values
+        )
+        return ground
+
+    @cached_property
+    def _in_dc_plane(self) -> np.ndarray:
+        return np.flatnonzero(self.where % AREA == 0)
+
+
+@kernel
+def _fill(
+    rows: np.ndarray, firsts: np.ndarray, entries: np.ndarray, where: np.ndarray, values: np.ndarray
+) -> None:
+    for row in range(len(rows)):
+        entry = entries[row]
+        while entry < len(where) and where[entry] - firsts[row] < rows.shape[1]:
+            rows[row, where[entry] - firsts[row]] = values[entry]
+            entry += 1
