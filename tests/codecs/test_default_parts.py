@@ -10,7 +10,7 @@ from topolink.codecs.default.bases import NO_BASIS, TokenBases, Transform
 from topolink.codecs.default.codec import DefaultCodec
 from topolink.codecs.default.colours import Colours
 from topolink.codecs.default.schedule import Schedule
-from topolink.codecs.default.sparse import DC_PLANE, WHOLE, Sparse
+from topolink.codecs.default.sparse import DC_PLANE, WHOLE, Sparse, positions
 from topolink.codecs.default.split import Aim
 from topolink.radio.link_estimate import LinkEstimate
 from topolink.samples import sample
@@ -177,7 +177,7 @@ def test_tiles_cover_each_token_once_and_keep_the_pictures_attention_windows(row
     for tile in tiling.tiles(rows, columns):
         covered[tile.tokens] += 1
         assert tile.seen.rows.start % 4 == tile.seen.columns.start % 4 == 0
-        assert max(covered[tile.seen.tokens].shape) <= 36
+        assert max(covered[tile.seen.tokens].shape) <= 32
     assert (covered == 1).all()
 
 
@@ -190,7 +190,7 @@ def test_a_picture_of_several_tiles_comes_back_exactly():
 def test_any_part_of_a_sparse_array_is_that_part_of_the_dense_one(seed):
     rng = np.random.default_rng(seed)
     dense = (rng.normal(size=(2, 4, 5, 768)) * (rng.random((2, 4, 5, 768)) < rng.random() ** 4)).astype("f")
-    sparse = Sparse(dense.shape, np.flatnonzero(dense), dense[dense != 0])
+    sparse = Sparse(dense.shape, positions(dense), dense[dense != 0])
     for at in (WHOLE, DC_PLANE, np.s_[:, seed % 4 :, seed % 3 : 4]):
         assert np.array_equal(sparse[at], dense[at])
 

@@ -5,6 +5,7 @@ import os
 import re
 import sys
 from contextlib import redirect_stdout
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -26,8 +27,10 @@ class Graph:
 
         if isinstance(data, Path) and not data.is_file():
             raise FileNotFoundError(f"{data} does not exist")
+        _share_one_arena()
         options = onnxruntime.SessionOptions()
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # others need the cores
+        options.add_session_config_entry("session.use_env_allocators", "1")
         options.intra_op_num_threads = threads.asked_for()
         options.enable_mem_pattern = False  # sizes differ from image to image
         options.log_severity_level = 4  # its errors reach the caller as exceptions
@@ -53,6 +56,15 @@ class Graph:
             if _OUT_OF_MEMORY.search(str(error)):
                 raise MemoryError from error
             raise
+
+
+@cache
+def _share_one_arena() -> None:
+    """Each graph would otherwise keep the most memory that it ever needed."""
+    import onnxruntime as ort
+
+    cpu = ort.OrtMemoryInfo("Cpu", ort.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, ort.OrtMemType.DEFAULT)
+    ort.create_and_register_allocator(cpu, ort.OrtArenaCfg({}))
 
 
 def providers() -> list[str]:

@@ -9,7 +9,8 @@ from typing import Any
 
 import topolink
 from topolink import link, models
-from topolink.codecs.default.codec import DefaultDecoder, DefaultEncoder
+from topolink.codecs.default.decoder import DefaultDecoder
+from topolink.codecs.default.encoder import DefaultEncoder
 from topolink.detectors.learned import Network
 from topolink.radio.channel.meter import Meter
 from topolink.radio.modem import Demodulator, Modulator

@@ -17,7 +17,7 @@ from topolink.codecs.entropy import Categorical, RangeDecoder, RangeEncoder, Uni
 
 from . import levels, trellis
 from .histogram import Histogram
-from .sparse import Sparse
+from .sparse import Sparse, positions
 
 NO_BASE_LAYER = levels.COUNT - 1  # a step that no coefficient reaches
 BELOW_STEP = 10  # coefficients down to this many levels below the step are in the base layer
@@ -68,13 +68,17 @@ class Members:
     @classmethod
     def find(cls, coefficient_levels: np.ndarray, steps: Steps) -> "Members":
         flat, (rank, step) = coefficient_levels.ravel(), steps.by_level()
-        where = np.flatnonzero(flat >= int(np.flatnonzero(rank >= 0).min(initial=levels.COUNT)))
+        where = positions(flat >= int(np.flatnonzero(rank >= 0).min(initial=levels.COUNT)))
         where = where[rank[flat[where]] >= 0]
         where = where[np.argsort(rank[flat[where]], kind="stable")]
         return cls(where, rank[flat[where]], step.astype(np.int16)[flat[where]])
 
+    @property
+    def deviation(self) -> np.ndarray:
+        return levels.DEVIATION.astype(np.float32)[self.step]
+
     def scale(self, coefficients: np.ndarray) -> np.ndarray:
-        return coefficients.ravel()[self.where] / levels.DEVIATION[self.step]
+        return coefficients.ravel()[self.where] / self.deviation
 
 
 class BaseLayerCoder:
@@ -114,11 +118,10 @@ class BaseLayerCoder:
     ) -> tuple[Sparse, np.ndarray]:
         """The base layer's coefficients, and the levels of what is left of each coefficient."""
         left, order = coefficient_levels.copy(), members.where.argsort()
-        centred = (
-            self._spacing * points + np.sign(points) * self._centroid[members.rank, abs(points).clip(max=2)]
-        )
-        values = (centred * levels.DEVIATION[members.step]).astype(np.float32)
-        residual = members.step + self._residual[members.rank, (points != 0).astype(int)]
+        values = self._centroid[members.rank, abs(points).clip(max=2)] * np.sign(points).astype(np.int8)
+        values += np.multiply(points, self._spacing, dtype=np.float32)
+        values *= members.deviation
+        residual = members.step + self._residual[members.rank, (points != 0).view(np.uint8)]
         left.ravel()[members.where] = residual.clip(0, levels.COUNT - 1)
         return Sparse(left.shape, members.where[order], values[order]), left
 

@@ -14,6 +14,7 @@ from . import levels
 from .emphasis import IS_AC
 from .groups import Groups
 from .histogram import Histogram
+from .sparse import positions
 from .transform import COEFFICIENTS, TOKEN, TOKENS_AT_ONCE
 
 # Further weight, by how often a tile has been named: for its own tokens, for those around it, whose lapped
@@ -103,7 +104,7 @@ class Schedule:
             taken, after = np.append(taken, 0), np.append(after, groups.error[group])
         amplitude = np.sqrt((1 / after - 1 / groups.error) / snr * groups.weight).astype(np.float32)
         groups.error = after
-        where = np.flatnonzero((taken > 0)[self._group])
+        where = positions((taken > 0)[self._group])
         return Assignment(where, amplitude[self._group[where]])
 
     def _split(self, group: int, leaving: int) -> None:

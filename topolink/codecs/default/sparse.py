@@ -1,5 +1,6 @@
 """An array of coefficients that is mostly zero, and is made dense only a tile at a time."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,10 +16,15 @@ DC_PLANE = np.s_[..., ::AREA]
 WHOLE = np.s_[:, :, :]
 
 
+def positions(chosen: np.ndarray) -> np.ndarray:
+    """The flat positions of an array's true values, in four bytes each."""
+    return np.flatnonzero(chosen).astype(np.int32)
+
+
 @dataclass(frozen=True)
 class Sparse:
     shape: tuple[int, ...]  # (n, h, w, 768)
-    where: np.ndarray  # flat positions, ascending
+    where: np.ndarray  # flat `positions`, ascending
     values: np.ndarray  # float32
 
     def __getitem__(self, index: Index) -> np.ndarray:
@@ -30,7 +36,7 @@ class Sparse:
             ground = np.zeros((*self.shape[:3], 3), np.float32) if ground is None else ground
             ground.put(self.where[self._in_dc_plane] // AREA, self.values[self._in_dc_plane])
             return ground
-        starts = np.arange(0, np.prod(self.shape), COEFFICIENTS).reshape(self.shape[:3])[index]
+        starts = np.arange(0, math.prod(self.shape), COEFFICIENTS, np.int32).reshape(self.shape[:3])[index]
         ground = np.zeros((*starts.shape, COEFFICIENTS), np.float32) if ground is None else ground
         firsts = starts[..., 0].ravel()
         _fill(

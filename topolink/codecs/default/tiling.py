@@ -20,7 +20,7 @@ type Field = Callable[[Index], np.ndarray]  # each call gives a new float32 arra
 
 PROPOSAL_STEP = np.float32(1 / 32)  # proposals are near 1, and are kept in 8 bits
 _WINDOW = 4  # tokens of an attention window. Tiles start at its multiples and share one with each neighbour.
-_MOST_WINDOWS = 8  # a side, without the shared one
+_MOST_WINDOWS = 7  # a side, without the shared one
 
 
 @dataclass(frozen=True)
