@@ -11,7 +11,7 @@ import psutil
 
 VARIABLE = "TOPOLINK_MEMORY"
 _USABLE = 0.9  # of the memory allowed; allocators keep the rest from one transfer to the next
-_TILE_PIXELS = 1 << 20  # the most that the networks work on at once
+_TILE_PIXELS = 1 << 20  # the most that the networks work on at once: a tile on each of four threads
 _UNITS = {"": 0, "k": 10, "m": 20, "g": 30, "t": 40}
 _CGROUPS = Path("/sys/fs/cgroup")
 
@@ -43,11 +43,11 @@ class Footprint:
             )
 
 
-TRANSMITTER = Footprint(350 << 20, 105, 200, 600, 45)
+TRANSMITTER = Footprint(320 << 20, 36, 250, 600, 60)
 CHANNEL = Footprint(140 << 20, 0, 0, 40, 40)
-RECEIVER = Footprint(350 << 20, 100, 200, 3500, 55)
+RECEIVER = Footprint(320 << 20, 28, 250, 3500, 80)
 VIEWER = Footprint(240 << 20, 45, 0, 400, 0)
-WHOLE_LINK = Footprint(350 << 20, 140, 200, 3500, 70)  # both ends, whose peaks do not coincide
+WHOLE_LINK = Footprint(320 << 20, 40, 250, 3500, 100)  # both ends, whose peaks do not coincide
 
 
 def allowed() -> int:

@@ -128,3 +128,16 @@ def test_probes_that_do_not_fit_the_budget_rule_out_an_ack():
     cut = judge.side_info(IMAGE, foresight, len(whole) - 8)
     assert len(cut) == 2
     assert judge.judge(cut, Reconstruction(IMAGE, weighted_mse=1.0)) != Findings()
+
+
+def test_a_tile_that_barely_passed_is_not_named_when_a_later_burst_moves_it_a_little():
+    def with_dot(contrast):
+        return np.pad(np.full((1, 1, 3), contrast, np.uint8), ((9, 22), (9, 22), (0, 0)))
+
+    def failing(judge, contrast):
+        return judge.judge(side_info, Reconstruction(with_dot(contrast), weighted_mse=1.0)).failing_tiles
+
+    judge = FeatureJudge(32.0)
+    side_info = judge.side_info(with_dot(200), Foresight(with_dot(174), np.ones((2, 2)), 1.0), 1000)
+    barely = min(each for each in range(150, 200) if not failing(FeatureJudge(32.0), each))
+    assert [failing(judge, each) for each in (barely, barely - 2, barely - 9)] == [(), (), (0,)]

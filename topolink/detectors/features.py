@@ -32,7 +32,8 @@ _USUAL_DEVIATIONS = 3.8  # of a photo's whole error, that the limit should hold 
 _PROBE_DEVIATIONS = 2.4  # a feature that lies within so many of the limit is probed
 _PROBED_GAPS = (0.25, 0.62)  # a gap below these is never probed, and one above them always
 _USUAL_CREST, _CREST_POWER = 3.5, 1.4  # a token's largest deviation from its mean, over the RMS
-_TOLERANCE, _MENDED_TOLERANCE = 0.85, 0.92  # of a probe
+# Of a probe. The later one is wider, or each burst would tip over other tiles that had barely passed.
+_FIRST_TOLERANCE, _LATER_TOLERANCE = 0.85, 0.95
 _NOISE_SLACK_DB, _NOISE_STEP_DB = 0.5, 0.25
 _MOST_PROBES = 15  # of a tile
 
@@ -49,7 +50,7 @@ class FeatureJudge:
     def __init__(self, limit: float, probes: type[Probes] = Probes) -> None:
         self._limit, self._probes = limit, probes(limit)
         self.usual_mse = (limit / _USUAL_DEVIATIONS) ** 2
-        self._named: set[int] = set()  # by the receiver's NAKs
+        self._tolerance = _FIRST_TOLERANCE
 
     def shortfall_db(self, original: np.ndarray, foresight: Foresight) -> np.ndarray:
         """For each token, by how much its errors should fall. The blame goes by their largest errors."""
@@ -102,9 +103,9 @@ class FeatureJudge:
             tile
             for tile, *where, value in probes.tolist()
             if abs(self._probes.measure(seen.image, tile, *where) - value * self._probes.step)
-            > self._limit * (_MENDED_TOLERANCE if tile in self._named else _TOLERANCE)
+            > self._limit * self._tolerance
         }
-        self._named |= failing
+        self._tolerance = _LATER_TOLERANCE
         excess_db = rest[1] * _NOISE_STEP_DB - quality.psnr_of(seen.weighted_mse)
         return Findings(tuple(sorted(failing)), max(0.0, excess_db))
 

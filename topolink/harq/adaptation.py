@@ -111,7 +111,8 @@ class LinkAdapter:
         last = self.rounds_left == 1
         reserve_db = _LAST_RESERVE_DB if last else _TOP_UP_RESERVE_DB * 2 ** max(0, segments - 1)
         slope = _FADING_TOP_UP_SLOPE if self.profile.fading else _TOP_UP_SLOPE
-        wanted = self._symbols_for(self.encoder.forecast_db() + slope * gap_db + reserve_db, estimate, room)
+        rise_db = slope * gap_db + reserve_db * (gap_db > 0)  # a NAK for features alone needs no reserve
+        wanted = self._symbols_for(self.encoder.forecast_db() + rise_db, estimate, room)
         return wanted and min(room, max(wanted, self.used // _LEAST_TOP_UP_SHARE, _LEAST_TOP_UP))
 
     def _symbols_for(self, psnr_db: float, estimate: LinkEstimate, room: int) -> int:

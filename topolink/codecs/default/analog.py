@@ -23,7 +23,7 @@ class Residual:
     def symbols(self, sent: Assignment, count: int, shaping: np.ndarray) -> np.ndarray:
         """(count,) complex64."""
         samples, values = np.zeros(2 * count, np.float32), self.values.ravel()[sent.where] + shaping
-        samples[: len(values)] = (values * sent.amplitude * math.sqrt(0.5))[sent.order()]
+        samples[: len(values)] = sent.scattered(values * sent.amplitude * math.sqrt(0.5))
         return samples.view(np.complex64)
 
     def errors(self, sent: Assignment, snr: float) -> tuple[np.ndarray, np.ndarray]:

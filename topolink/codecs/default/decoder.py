@@ -48,20 +48,24 @@ class DefaultDecoder:
         for segment in segments:
             if segment.index == len(self._assignments):
                 self._assignments.append(self._schedule.next(len(segment.symbols), segment.scheduled_snr_db))
-        was_sent = np.zeros(self._base.levels.size, bool)
-        for segment in segments:
-            was_sent[self._assignments[segment.index].where] = True
-        where = positions(was_sent)
+        where = self._sent_in(segments)
         total, precision = np.zeros((2, len(where)), np.float32)
         for segment in segments:
             sent = self._assignments[segment.index]
-            order = sent.order()
-            places, amplitude = where.searchsorted(sent.where)[order], sent.amplitude[order]
-            weight = segment.snr.repeat(2)[: len(order)] * amplitude
-            total[places] += weight * segment.symbols.view(np.float32)[: len(order)] * math.sqrt(2)
-            precision[places] += weight * amplitude
+            samples, snr = (
+                sent.unscattered(each) for each in (segment.symbols.view(np.float32), segment.snr.repeat(2))
+            )
+            places, weight = where.searchsorted(sent.where), snr * sent.amplitude
+            total[places] += weight * samples * math.sqrt(2)
+            precision[places] += weight * sent.amplitude
         value, error = refine.estimate(total, levels.variances(self._base.levels.ravel()[where]), precision)
         return Sparse(self._base.levels.shape, where, value), Sparse(self._base.levels.shape, where, error)
+
+    def _sent_in(self, segments: Sequence[Segment]) -> np.ndarray:
+        was_sent = np.zeros(self._base.levels.size, bool)
+        for segment in segments:
+            was_sent[self._assignments[segment.index].where] = True
+        return positions(was_sent)
 
     def _spent(self, segments: Sequence[Segment]) -> np.ndarray:
         spent = np.zeros(self._base.levels.shape[1:3])

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from .codec import DefaultCodec
 
 _BOOST_PER_DB, _MOST_BOOST = 0.9, 8  # grades, for a shortfall that the full forecast still shows
-_UNMENDED_SHARE = 0.25  # of the weighted distortion that naming a tile adds; the next burst removes the rest
+_UNMENDED_SHARE = 0.2  # of the weighted distortion that naming a tile adds; the next burst removes the rest
 _NOISE_SLOPE, _NOISE_RESERVE_DB = 1.3, 0.1  # of a burst against excess noise, since late symbols gain less
 _PILOT_BOOST = 3  # where a wrong gain would scale the whole picture, or fail bits that nothing will mend
 

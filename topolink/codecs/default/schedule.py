@@ -29,13 +29,22 @@ class Assignment:
     where: np.ndarray  # flat positions, ascending
     amplitude: np.ndarray
 
-    def order(self) -> np.ndarray:
-        """Which of them each real number carries. Any run, such as a faded slot, is spread over the image."""
+    def scattered(self, values: np.ndarray) -> np.ndarray:
+        """In the burst's order, in which any run, such as a faded slot, is spread over the image."""
+        return values[self._order()]
+
+    def unscattered(self, samples: np.ndarray) -> np.ndarray:
+        values = np.empty(len(self.where), samples.dtype)
+        values[self._order()] = samples[: len(values)]
+        return values
+
+    def _order(self) -> np.ndarray:
         count = len(self.where)
         stride = count * 618 // 1000 + 1
         while math.gcd(stride, count) > 1:
             stride += 1
-        return np.arange(0, count * stride, stride) % max(1, count)
+        order = np.arange(0, count * stride, stride)
+        return np.remainder(order, max(1, count), out=order)
 
 
 class Schedule:
