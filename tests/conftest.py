@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import hypothesis
 import pytest
 
-from topolink import models
+from topolink import link, models
 from topolink_channel import service as channel_service
 from topolink_rx import service as rx_service
 from topolink_tx import service as tx_service
@@ -13,6 +13,12 @@ hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, database=None
 )
 hypothesis.settings.load_profile("seeded")
+
+
+def pytest_sessionstart(session):
+    """Compile before the workers start, so that neither they nor the commands under test do."""
+    if not hasattr(session.config, "workerinput"):
+        link.warm_up(models.load())
 
 
 @pytest.fixture(scope="session")

@@ -4,15 +4,36 @@ Kernels are plain loops. Each numpy function or array expression in one adds ten
 first run after installing, so those belong in its caller.
 """
 
+import logging
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numba
 import numpy as np
+from numba.core import event
 
 _NO_C_CALLERS: dict[str, Any] = {"no_cfunc_wrapper": True}  # less to compile
+
+
+class _Notice(event.Listener):
+    """numba tells its listeners only of what it does not find on disk."""
+
+    def on_start(self, happened: event.Event) -> None:
+        if happened.data["dispatcher"].py_func.__module__.startswith(f"{__package__}."):
+            _tell_once()
+
+    def on_end(self, happened: event.Event) -> None:
+        pass
+
+
+@cache
+def _tell_once() -> None:
+    logging.getLogger(__name__).warning("topolink: compiling for this machine; later runs skip this")
+
+
+event.register("numba:compile", _Notice())
 
 
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:

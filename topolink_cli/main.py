@@ -1,9 +1,13 @@
 """The `topolink` command. Each command imports what it needs when it runs, so that help is instant."""
 
 import os
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import typer
+
+from topolink import progress
 
 from . import air, bench, evaluate, paper, send, serve, train, up
 from . import complex as complexes
@@ -45,7 +49,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # Read as numpy loads. Idle BLAS threads would spin for 0.1 s, on cores that the next stage needs.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     try:
-        return app(arguments, "topolink", standalone_mode=False) or 0
+        with _progress(sys.argv[1:] if arguments is None else arguments):
+            return app(arguments, "topolink", standalone_mode=False) or 0
     except typer.TyperException as error:
         return _fail(error.format_message(), error.exit_code)
     except ModuleNotFoundError as error:
@@ -54,6 +59,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(f"this command needs {error.name}: install topolink as '.[{_EXTRAS[error.name]}]'")
     except (ValueError, OSError, MemoryError) as error:
         return _fail(explain(error))
+
+
+@contextmanager
+def _progress(arguments: Sequence[str]) -> Iterator[None]:
+    """Services keep a log in its place, and of the processes of `torchrun` only the first shows it."""
+    if not arguments or arguments[0] in ("up", "serve") or os.environ.get("RANK", "0") != "0":
+        yield
+        return
+    with progress.shown(), progress.task(f"topolink {arguments[0]}"):
+        yield
 
 
 def _fail(message: str, status: int = 1) -> int:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import topolink
+from topolink import progress
 from topolink.settings import PICTURE
 from topolink.signatures import with_link_options
 
@@ -74,7 +75,7 @@ def _send_each(batch: Batch, transfer: Callable[..., "Result"], as_json: bool) -
     from topolink.sources import images
 
     failures = 0
-    for path in batch.inputs:
+    for path in progress.track(batch.inputs, "Pictures", len(batch.inputs)):
         try:
             picture = images.read(path)
             destination = batch.destination(path, picture)

@@ -385,6 +385,16 @@ def test_the_detectors_offered_are_those_that_suit_the_codec(page):
     expect(page.locator("[name=detector]")).to_have_value("")
 
 
+def test_a_long_transfer_counts_its_seconds_until_it_ends(page):
+    page.route("**/api/rounds*", lambda route: None)
+    page.goto("/")
+    page.click("#send")
+    expect(page.locator("#status")).to_have_attribute("data-elapsed", re.compile(r" \d+ s"))
+    page.click("#cancel")
+    expect(page.locator("#status")).to_have_text("Cancelled")
+    assert page.locator("#status").get_attribute("data-elapsed") is None
+
+
 def test_a_portrait_shows_while_it_uploads_and_holds_the_divider(page, tmp_path):
     Image.new("RGB", (32, 64), "white").save(tmp_path / "tall.png")
     held = []

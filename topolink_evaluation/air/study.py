@@ -10,9 +10,8 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
-from rich.console import Console
-from rich.progress import track
 
+from topolink import progress
 from topolink.files import make_folder, write_whole
 from topolink.sources import images
 from topolink_evaluation.link import tables
@@ -76,13 +75,14 @@ def evaluate(
     if out:
         make_folder(out)
     work = list(product(lists.get("codec") or _USUAL_SYSTEMS, pictures))
-    table = AirTable(
-        [
-            row
-            for name, picture in track(work, "air", console=Console(stderr=True), transient=True)
-            for row in _trials(name, folders[0], picture, conditions, seeds)
-        ]
-    )
+    with progress.shown():
+        table = AirTable(
+            [
+                row
+                for name, picture in progress.track(work, "air", len(work))
+                for row in _trials(name, folders[0], picture, conditions, seeds)
+            ]
+        )
     if out:
         tables.write_csv(out / "air-transfers.csv", table.transfers)
         tables.write_csv(out / "air.csv", table)

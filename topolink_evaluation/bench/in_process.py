@@ -1,22 +1,23 @@
-"""Times `topolink.send` on an image file, and the stages inside it."""
+"""Times one job on a file, and the link's stages inside it."""
 
 import json
 import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
-import topolink
 from topolink import link, models
 from topolink.codecs.default.decoder import DefaultDecoder
 from topolink.codecs.default.encoder import DefaultEncoder
+from topolink.detectors.features import FeatureJudge
 from topolink.detectors.learned import Network
 from topolink.radio.channel.meter import Meter
 from topolink.radio.modem import Demodulator, Modulator
-from topolink.sources import images
 
-from .timing import MODES, median_seconds
+from .jobs import PICTURE_JOBS, TABLE_JOBS
+from .timing import median_seconds
 
 _STAGES: dict[str, dict[type, tuple[str, ...]]] = {
     "plan": {DefaultEncoder: ("plan",)},
@@ -25,11 +26,12 @@ _STAGES: dict[str, dict[type, tuple[str, ...]]] = {
     "channel": {Meter: ("carry",)},
     "decode": {DefaultDecoder: ("__init__", "decode")},
     "decide": {Network: ("side_info", "judge")},
+    "probe": {FeatureJudge: ("side_info", "judge")},
 }
 
 
-def main(path: str, mode: str) -> None:
-    image, spent = images.load(path), defaultdict[str, float](float)
+def main(path: str, job: str) -> None:
+    call, spent = (PICTURE_JOBS | TABLE_JOBS)[job](Path(path)), defaultdict[str, float](float)
     link.warm_up(models.load())
 
     def timed(stage: str, method: Callable[..., Any]) -> Callable[..., Any]:
@@ -45,8 +47,7 @@ def main(path: str, mode: str) -> None:
         for owner, names in owners.items():
             for name in names:
                 setattr(owner, name, timed(stage, getattr(owner, name)))
-    send = timed("all", topolink.send)
-    seconds = median_seconds(lambda: send(image, seed=0, **MODES[mode]))
+    seconds = median_seconds(timed("all", call))
     print(
         json.dumps({"seconds": seconds, "stages": {stage: spent[stage] / spent["all"] for stage in _STAGES}})
     )

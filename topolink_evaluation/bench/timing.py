@@ -7,14 +7,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from statistics import median
-from typing import Any
 
-RATIO = "1/16"
-# With a target out of reach the same budget is a cap, so that the decision is made too.
-MODES: dict[str, dict[str, Any]] = {
-    "ratio": {"ratio": RATIO},
-    "target": {"max_ratio": RATIO, "target_psnr": 60},
-}
 _ENOUGH_S = 3
 
 
@@ -35,9 +28,11 @@ def median_seconds(call: Callable[[], object], most: int = 9) -> float:
     return median(times)
 
 
-def start(module: str, *arguments: object) -> subprocess.Popen[str]:
+def start(module: str, *arguments: object, **environment: str) -> subprocess.Popen[str]:
     command = [sys.executable, "-m", module, *map(str, arguments)]
-    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    return subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=os.environ | environment
+    )
 
 
 def finish(process: subprocess.Popen[str]) -> tuple[str, int]:

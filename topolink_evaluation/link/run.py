@@ -8,8 +8,7 @@ from itertools import chain
 from multiprocessing import get_context
 from pathlib import Path
 
-from rich.console import Console
-from rich.progress import track
+from topolink import progress
 
 from .journal import Journal
 from .trial import Row, Trial, batches, run_batch
@@ -26,13 +25,11 @@ def run_trials(trials: Sequence[Trial], title: str, out: Path | None, jobs: int 
         jobs = 1
     jobs = jobs or min(os.cpu_count() or 1, _MOST_JOBS, 1 + len(waiting) // _TRIALS_PER_JOB)
     results = zip(waiting, _run_all([trials[place] for place in waiting], jobs), strict=True)
-    done, console = len(trials) - len(waiting), Console(stderr=True)
-    for place, row in track(
-        results, title, len(trials), done, console=console, transient=True, refresh_per_second=2
-    ):
-        rows[place] = row
-        if journal:
-            journal.add(trials[place], row)
+    with progress.shown():
+        for place, row in progress.track(results, title, len(trials), len(trials) - len(waiting)):
+            rows[place] = row
+            if journal:
+                journal.add(trials[place], row)
     return [_conditions(trial) | (row or {}) for trial, row in zip(trials, rows, strict=True)]
 
 

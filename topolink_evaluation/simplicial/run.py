@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from rich.progress import track
-
 from topolink import models
 from topolink.files import make_folder
+from topolink.progress import track
 from topolink_trainer.simplicial.dataset import Split
 
 from . import plots, report
@@ -23,7 +22,7 @@ def evaluate(
     rows = []
     for seed in range(seeds):
         trials = Trials(split, seed, walks, rounds, model)
-        for cell in track(cells, f"seed {seed + 1} of {seeds}", refresh_per_second=1):
+        for cell in track(cells, f"seed {seed + 1} of {seeds}", len(cells)):
             rows.append(trials.run(cell))
             report.save(Path(f"{stem}.json"), about, rows)
 

@@ -4,6 +4,7 @@ import { $, download, element, report, setImage, tell } from "./dom.js";
 import { imageFile, post, request } from "./http.js";
 import { microphone, recording } from "./sounds.js";
 import { Upload } from "./uploads.js";
+import { status } from "./status.js";
 
 const OWN = "own"; // in place of a sample's name, for the user's picture
 const MOST_LOGGED = 20;
@@ -16,10 +17,6 @@ let live = null; // the same, if it is the microphone
 let shown = null; // the picture on the screen, as a file
 
 const fields = (of) => Object.fromEntries(new FormData(of).entries().filter(([, value]) => value));
-
-function status(text, kind = "") {
-  Object.assign($("status"), { textContent: text, className: `pill ${kind}` });
-}
 
 /** Run an action while its control is disabled, and show its failure. */
 function on(id, event, action) {

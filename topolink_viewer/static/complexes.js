@@ -4,6 +4,7 @@ import { $, count, download, element, report, tell } from "./dom.js";
 import { Settings } from "./form.js";
 import { failure, post, request } from "./http.js";
 import { Upload } from "./uploads.js";
+import { status } from "./status.js";
 
 const SVG = "http://www.w3.org/2000/svg";
 const OWN = "own"; // in place of a number of papers, for the user's table
@@ -20,10 +21,6 @@ const percent = (share) => `${(100 * share).toFixed(1)}%`;
 const amount = (value) => value.toLocaleString("en-US", { maximumFractionDigits: 30 });
 const colour = ({ outcome, damage }) => (outcome !== "exact" ? outcome : damage === "none" ? "none" : "recovered");
 const key = (kind, text = kind) => element("span", { className: `key ${kind}` }, text === "none" ? "intact" : text);
-
-function status(text, kind = "") {
-  Object.assign($("status"), { textContent: text, className: `pill ${kind}` });
-}
 
 function shape(tag, attributes) {
   const node = document.createElementNS(SVG, tag);

@@ -9,6 +9,7 @@ import * as persistence from "./persistence.js";
 import * as rounds from "./rounds.js";
 import * as stage from "./stage.js";
 import { Upload } from "./uploads.js";
+import { status as showStatus } from "./status.js";
 
 const REPLAY_MS = 1200;
 const OWN = "own"; // the sample that stands for the user's picture
@@ -54,7 +55,7 @@ function link() {
 }
 
 function setStatus(text, tone = "") {
-  Object.assign($("status"), { textContent: text, className: `pill ${tone}` });
+  showStatus(text, tone);
   if (tone !== "busy" && document.activeElement === $("cancel")) $("send").focus();
   $("cancel").disabled = tone !== "busy";
   for (const id of ["replay", "save-report", "share"]) $(id).disabled = !transfer?.report;

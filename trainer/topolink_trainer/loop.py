@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import rich
 import torch
-from rich import progress as bars
 from torch import Tensor, nn
+
+from topolink.progress import task
 
 from . import checkpoint, distributed
 from .optimisers import build_optimisers
@@ -73,8 +75,10 @@ def fit(
     total_s, saved_s = 60 * minutes, progress.seconds
     end_s = min(total_s, progress.seconds + 60 * leg_minutes)
     interval_s = max(total_s / _VALIDATIONS, min(total_s, _SAVE_EVERY_S))
-    with distributed.sharing(network, loss_of) as shared_loss_of, _bar() as bar:
-        task = bar.add_task("training", total=total_s, completed=int(progress.seconds))
+    with (
+        distributed.sharing(network, loss_of) as shared_loss_of,
+        task("Training", total_s, progress.seconds) as advance,
+    ):
         while progress.seconds < end_s:
             started, done = time.monotonic(), progress.seconds / total_s
             network.zero_grad()
@@ -89,27 +93,14 @@ def fit(
             if not distributed.is_main():
                 continue
 
-            bar.update(task, completed=progress.seconds, description=f"step {progress.step:,}")
+            advance(progress.seconds - done * total_s)
             finished = progress.seconds >= end_s
             if finished or progress.seconds // interval_s > done * total_s // interval_s:
                 with torch.no_grad():
                     scores = {"minutes": progress.seconds / 60, "step": progress.step} | validate()
                 progress.curve.append({name: round(score, 3) for name, score in scores.items()})
-                bar.console.print(
-                    "  ".join(f"{name} {score:g}" for name, score in progress.curve[-1].items())
-                )
+                rich.print("  ".join(f"{name} {score:g}" for name, score in progress.curve[-1].items()))
             if finished or progress.seconds - saved_s >= _SAVE_EVERY_S:
                 checkpoint.store(path, network, optimisers, progress)
                 saved_s = progress.seconds
     return progress
-
-
-def _bar() -> bars.Progress:
-    return bars.Progress(
-        bars.TextColumn("{task.description}"),
-        bars.BarColumn(),
-        bars.TaskProgressColumn(),
-        bars.TimeRemainingColumn(),
-        refresh_per_second=1,
-        disable=not distributed.is_main(),
-    )

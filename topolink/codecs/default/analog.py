@@ -49,4 +49,5 @@ class Residual:
             )
 
         missing = tiling.synthesis(self.axes, lambda at: values[at] * lost(at))
-        return np.sqrt(after) * PROPOSAL_STEP * tiling.proposals(propose, values.shape).ravel()[sent.where]
+        proposals = tiling.proposals(propose, values.shape, "Encoding")
+        return np.sqrt(after) * PROPOSAL_STEP * proposals.ravel()[sent.where]

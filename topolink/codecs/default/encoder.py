@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from topolink import threads
+from topolink import progress, threads
 from topolink.codecs.base import Encoder, EncodingPlan, Foresight, Goal
 from topolink.radio.link_estimate import LinkEstimate
 from topolink.sources.images import quality
@@ -34,6 +34,7 @@ class DefaultEncoder(Encoder):
         self._codec, self._image = codec, image
         self._size = math.prod(transform.grid(*image.shape[:2])) * transform.COEFFICIENTS
 
+    @progress.task("Planning")
     @threads.serial_blas()
     def plan(self, link_estimate: LinkEstimate, goal: Goal) -> EncodingPlan:
         for name in ("_residual", "_schedule"):  # those of an earlier plan would double the memory

@@ -46,7 +46,7 @@ def reconstruct(
         return planes
 
     linear_planes = tiling.synthesis(base.axes, estimates)
-    proposals = tiling.proposals(propose, base.levels.shape)
+    proposals = tiling.proposals(propose, base.levels.shape, "Decoding")
     modelled_mse = float(ac_errors.sum() + errors(DC_PLANE).sum()) / size
     corrected = tiling.synthesis(
         base.axes, lambda at: estimates(at) + np.sqrt(errors(at)) * PROPOSAL_STEP * proposals[at]

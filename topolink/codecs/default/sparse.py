@@ -36,7 +36,9 @@ class Sparse:
             ground = np.zeros((*self.shape[:3], 3), np.float32) if ground is None else ground
             ground.put(self.where[self._in_dc_plane] // AREA, self.values[self._in_dc_plane])
             return ground
-        starts = np.arange(0, math.prod(self.shape), COEFFICIENTS, np.int32).reshape(self.shape[:3])[index]
+        starts = np.arange(0, math.prod(self.shape), COEFFICIENTS, dtype=np.int32).reshape(self.shape[:3])[
+            index
+        ]
         ground = np.zeros((*starts.shape, COEFFICIENTS), np.float32) if ground is None else ground
         firsts = starts[..., 0].ravel()
         _fill(

@@ -9,7 +9,7 @@ from itertools import pairwise, product
 
 import numpy as np
 
-from topolink import threads
+from topolink import progress, threads
 
 from . import transform
 from .bases import Transform
@@ -98,7 +98,7 @@ def picture(planes: Callable[[Tile], np.ndarray], means: np.ndarray, *shape: int
     return image
 
 
-def proposals(propose: Callable[[Tile], np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
+def proposals(propose: Callable[[Tile], np.ndarray], shape: tuple[int, ...], doing: str) -> np.ndarray:
     """(n, h, w, 768) int8, in units of `PROPOSAL_STEP`, from a proposal for all that each tile sees."""
     whole, dc = np.empty(shape, np.int8), np.empty((*shape[:3], 3), np.float32)
 
@@ -106,8 +106,10 @@ def proposals(propose: Callable[[Tile], np.ndarray], shape: tuple[int, ...]) -> 
         kept = propose(tile)[tile.within(tile.seen).tokens]
         dc[tile.tokens] = kept[..., DC]
         whole[tile.tokens] = _in_steps(kept)
+        advance(1)
 
-    threads.each(fill, tiles(*shape[1:3]))
+    with progress.task(doing, len(parts := tiles(*shape[1:3]))) as advance:
+        threads.each(fill, parts)
     whole[..., DC] = _in_steps(transform.dc_spectrum(dc))
     return whole
 

@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 import rich
 import torch
-from rich.progress import track
 from safetensors.numpy import save
 from torch import Tensor
 
@@ -17,6 +16,7 @@ from topolink.components import Components
 from topolink.detectors import thresholds, topology
 from topolink.detectors.evidence import TDA_FEATURES
 from topolink.detectors.learned import NETWORKS, TABLES, THRESHOLDS
+from topolink.progress import track
 from topolink.settings import Settings, Weather
 from topolink.sources.images import Picture
 from topolink_trainer import onnx_files
@@ -49,7 +49,7 @@ def refit(
         model.folder, {f"{TABLES}.safetensors": save(tables), GAINS_FILE: json.dumps(gains).encode()}
     )
     learning, calibration = (
-        [row for _ in track(range(count), purpose) for row in trial(model, source, tables, rng)]
+        [row for _ in track(range(count), purpose, count) for row in trial(model, source, tables, rng)]
         for source, count, purpose in (
             (pictures, transfers, "Transfers to learn from"),
             (held_out, transfers // 4, "And to calibrate on"),

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from rich.progress import track
 from torch import Tensor, nn
 
 from topolink import models
 from topolink.codecs.simplicial.guesses import FEATURES
 from topolink.codecs.simplicial.repair import GRAPH
 from topolink.files import make_folder
+from topolink.progress import track
 from topolink.radio.channel.damage import Damage
 from topolink.settings import Weather
 from topolink.sources.complexes.cochains import Complex, Group
@@ -126,7 +126,7 @@ def smoothed(curve: Curve, points: int = 20) -> dict[str, list[float]]:
 
 
 def _shown[T](rounds: Iterable[T], total: int) -> Iterable[T]:
-    return track(rounds, "training", total, refresh_per_second=1)
+    return track(rounds, "training", total)
 
 
 def _score(values: np.ndarray, sent: Complex, damage: Damage) -> dict[str, float | None]:
