@@ -140,4 +140,4 @@ def test_a_tile_that_barely_passed_is_not_named_when_a_later_burst_moves_it_a_li
     judge = FeatureJudge(32.0)
     side_info = judge.side_info(with_dot(200), Foresight(with_dot(174), np.ones((2, 2)), 1.0), 1000)
     barely = min(each for each in range(150, 200) if not failing(FeatureJudge(32.0), each))
-    assert [failing(judge, each) for each in (barely, barely - 2, barely - 9)] == [(), (), (0,)]
+    assert [failing(judge, barely - each) for each in (0, 3, 12, 4, 2, 4)] == [(), (), (0,), (0,), (), ()]

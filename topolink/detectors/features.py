@@ -8,6 +8,8 @@ byte), and the range-coded probes. The count is as many bytes of 255 as fit in i
 """
 
 import math
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import islice
 
@@ -32,8 +34,9 @@ _USUAL_DEVIATIONS = 3.8  # of a photo's whole error, that the limit should hold 
 _PROBE_DEVIATIONS = 2.4  # a feature that lies within so many of the limit is probed
 _PROBED_GAPS = (0.25, 0.62)  # a gap below these is never probed, and one above them always
 _USUAL_CREST, _CREST_POWER = 3.5, 1.4  # a token's largest deviation from its mean, over the RMS
-# Of a probe. The later one is wider, or each burst would tip over other tiles that had barely passed.
-_FIRST_TOLERANCE, _LATER_TOLERANCE = 0.85, 0.95
+# Of a probe: at first, in a tile just named, and in one that has passed. Were the last no wider, each burst
+# would tip over other tiles that had barely passed.
+_FIRST_TOLERANCE, _MENDED_TOLERANCE, _PASSED_TOLERANCE = 0.85, 0.94, 1.02
 _NOISE_SLACK_DB, _NOISE_STEP_DB = 0.5, 0.25
 _MOST_PROBES = 15  # of a tile
 
@@ -50,7 +53,7 @@ class FeatureJudge:
     def __init__(self, limit: float, probes: type[Probes] = Probes) -> None:
         self._limit, self._probes = limit, probes(limit)
         self.usual_mse = (limit / _USUAL_DEVIATIONS) ** 2
-        self._tolerance = _FIRST_TOLERANCE
+        self._tolerances: Mapping[int, float] = defaultdict(lambda: _FIRST_TOLERANCE)  # by tile
 
     def shortfall_db(self, original: np.ndarray, foresight: Foresight) -> np.ndarray:
         """For each token, by how much its errors should fall. The blame goes by their largest errors."""
@@ -103,9 +106,9 @@ class FeatureJudge:
             tile
             for tile, *where, value in probes.tolist()
             if abs(self._probes.measure(seen.image, tile, *where) - value * self._probes.step)
-            > self._limit * self._tolerance
+            > self._limit * self._tolerances[tile]
         }
-        self._tolerance = _LATER_TOLERANCE
+        self._tolerances = defaultdict(lambda: _PASSED_TOLERANCE, dict.fromkeys(failing, _MENDED_TOLERANCE))
         excess_db = rest[1] * _NOISE_STEP_DB - quality.psnr_of(seen.weighted_mse)
         return Findings(tuple(sorted(failing)), max(0.0, excess_db))
 

@@ -10,6 +10,7 @@ from .bases import Transform
 from .schedule import Assignment
 from .sparse import Index, Sparse
 from .tiling import PROPOSAL_STEP, Tile
+from .transform import AREA
 
 
 @dataclass(frozen=True)
@@ -26,14 +27,23 @@ class Residual:
         samples[: len(values)] = sent.scattered(values * sent.amplitude * math.sqrt(0.5))
         return samples.view(np.complex64)
 
-    def errors(self, sent: Assignment, snr: float) -> tuple[np.ndarray, np.ndarray]:
+    def noiseless(self, sent: Assignment, snr: float) -> tuple[Sparse, Sparse, np.ndarray]:
+        """After a first burst: the mean estimate, its error, and the noise by token and colour axis."""
+        (before, after), shape = self._errors(sent, snr), self.values.shape
+        arrived = 1 - after / before
+        noise = np.zeros(self.values.size // AREA, np.float32)
+        np.add.at(noise, sent.where // AREA, after * arrived)
+        estimate = Sparse(shape, sent.where, arrived * self.values.ravel()[sent.where])
+        return estimate, Sparse(shape, sent.where, after), noise.reshape(*shape[:3], 3)
+
+    def _errors(self, sent: Assignment, snr: float) -> tuple[np.ndarray, np.ndarray]:
         """Of each value that a first burst sends: its variance, and the error that is left of it."""
         before = levels.variances(self.levels.ravel()[sent.where])
         return before, refine.remaining(before, np.square(sent.amplitude) * np.float32(snr))
 
     def shaping(self, network: refine.Network, image: np.ndarray, sent: Assignment, snr: float) -> np.ndarray:
         """What the network adds to each value of a first burst."""
-        (before, after), values = self.errors(sent, snr), self.values
+        (before, after), values = self._errors(sent, snr), self.values
         shares = Sparse(values.shape, sent.where, after / before)
 
         def lost(at: Index) -> np.ndarray:

@@ -14,10 +14,8 @@ from topolink.sources.images import quality
 
 from . import levels, preview, transform
 from .analog import Residual
-from .bases import AREA
 from .plan import Base, Plan
 from .reconstruction import reconstruct, rounded
-from .sparse import Sparse
 from .split import Aim
 
 if TYPE_CHECKING:
@@ -96,17 +94,11 @@ class DefaultEncoder(Encoder):
 
     def _foresee(self, base: Base, analog: int, link_estimate: LinkEstimate) -> Foresight:
         """Decode the first burst as it would arrive without noise."""
-        sent = deepcopy(self._schedule).next(analog, link_estimate.analog_snr_db)
-        before, after = self._residual.errors(sent, link_estimate.analog_snr)
-        value = (1 - after / before) * self._residual.values.ravel()[sent.where]
-        noise = np.bincount(sent.where // AREA, after * (1 - after / before), base.levels.size // AREA)
-        estimate, error = (Sparse(base.levels.shape, sent.where, each) for each in (value, after))
-        seen = reconstruct(base, estimate, error, self._codec.decoder_network, self._image.shape[:2])
-        return Foresight(
-            seen.image,
-            base.axes.colours.pixel_noise(noise.reshape(*base.emphasis.shape, 3))[0],
-            seen.weighted_mse,
+        estimate, error, noise = self._residual.noiseless(
+            deepcopy(self._schedule).next(analog, link_estimate.analog_snr_db), link_estimate.analog_snr
         )
+        seen = reconstruct(base, estimate, error, self._codec.decoder_network, self._image.shape[:2])
+        return Foresight(seen.image, base.axes.colours.pixel_noise(noise)[0], seen.weighted_mse)
 
     def forecast_db(self) -> float:
         mse = self._schedule.groups.distortion(0, 1.0) / self._size

@@ -15,11 +15,12 @@ from .emphasis import IS_AC
 from .groups import Groups
 from .histogram import Histogram
 from .sparse import positions
-from .transform import COEFFICIENTS, TOKEN, TOKENS_AT_ONCE
+from .transform import AREA, COEFFICIENTS, TOKEN, TOKENS_AT_ONCE
 
 # Further weight, by how often a tile has been named: for its own tokens, for those around it, whose lapped
 # bases reach into it, and for the DC plane. In the end all that makes up its pixels is sent again.
 _MENDING_LEVELS = np.array([[0, 5, 10, 16], [0, 0, 5, 16], [0, 0, 0, 10]], np.uint8)
+_RISES = int(_MENDING_LEVELS.max()) + 1
 
 
 @dataclass(frozen=True)
@@ -62,12 +63,10 @@ class Schedule:
             coefficient_levels.reshape(-1, COEFFICIENTS),
             emphasis.reshape(-1, 1).astype(np.uint16),
         )
-        self._group = np.concatenate(
-            [
-                of_key.take(rows[some] * levels.COUNT * IS_AC + of_tokens[some]).ravel()
-                for some in threads.spans(len(rows), TOKENS_AT_ONCE)
-            ]
-        )
+        self._group = np.empty(of_tokens.size, of_key.dtype)
+        for some in threads.spans(len(rows), TOKENS_AT_ONCE):
+            keys = rows[some] * levels.COUNT * IS_AC + of_tokens[some]
+            self._group.reshape(of_tokens.shape)[some] = of_key.take(keys)
         self._shape = emphasis.shape
         self._times_named = np.zeros(grid(*(TOKEN * side for side in emphasis.shape[1:])), int)
 
@@ -82,24 +81,21 @@ class Schedule:
         times = times.repeat(TILE // TOKEN, 0).repeat(TILE // TOKEN, 1)[:rows, :columns]
         own, around, dc = _MENDING_LEVELS.take(times, 1, mode="clip")
         of_tokens = np.maximum(own, sliding_window_view(np.pad(around, 1), (3, 3)).max((2, 3)))
-        rises = np.where(IS_AC, of_tokens[..., None], dc.max()).ravel()
-        self._raise(where := np.flatnonzero(rises), rises[where])
+        where = positions(np.where(IS_AC, of_tokens[..., None], dc.max()))
+        self._raise(where, np.where(where % AREA, of_tokens.ravel()[where // COEFFICIENTS], dc.max()))
 
     def _raise(self, where: np.ndarray, rises: np.ndarray) -> None:
         """Move coefficients to new groups that weigh so many levels more."""
         groups = self.groups
-        pairs, moved_to, counts = np.unique(
-            self._group[where].astype(int) * levels.COUNT + rises,
-            return_inverse=True,
-            return_counts=True,
-        )
-        (sources, rises), first = np.divmod(pairs, levels.COUNT), len(groups.count)
+        keys = self._group[where].astype(np.int32) * _RISES + rises
+        pairs = np.flatnonzero(counts := np.bincount(keys))
+        (sources, rises), first, counts = np.divmod(pairs, _RISES), len(groups.count), counts[pairs]
         groups.copy_rows(sources)
         np.subtract.at(groups.count, sources, counts)
         groups.count[first:] = counts
         for column in (groups.variance, groups.error, groups.weight):
             column[first:] *= levels.VARIANCE[levels.UNIT + rises]
-        self._move(where, first + moved_to)
+        self._move(where, first + pairs.searchsorted(keys))
 
     def _move(self, where: np.ndarray, to: np.ndarray | int) -> None:
         self._group = self._group.astype(np.min_scalar_type(len(self.groups.count)), copy=False)
