@@ -56,8 +56,16 @@ def test_a_transmitter_that_is_busy_keeps_its_places(services, monkeypatch):
     assert topolink.send(IMAGE, ratio=1, rounds=1, seed=0, via=services.transmitter).rounds == expected.rounds
 
 
-def test_transfers_share_the_memory_and_one_that_can_never_fit_is_told_so(monkeypatch):
+@pytest.mark.parametrize(
+    "party", [memory.TRANSMITTER, memory.CHANNEL, memory.RECEIVER], ids=["tx", "channel", "rx"]
+)
+def test_the_largest_picture_is_admitted_under_composes_limit(party, monkeypatch):
     monkeypatch.setenv("TOPOLINK_MEMORY", "4g")
+    assert party.fits(party.of(limits.MAX_PIXELS, symbols=3 * limits.MAX_PIXELS // 16))
+
+
+def test_transfers_share_the_memory_and_one_that_can_never_fit_is_told_so(monkeypatch):
+    monkeypatch.setenv("TOPOLINK_MEMORY", "2g")
     limit, twelve = ConcurrencyLimit("receiver", memory.RECEIVER), memory.RECEIVER.of(12_000_000)
     with limit.take() as first, limit.take() as second:
         first(twelve), second(twelve)
@@ -66,7 +74,7 @@ def test_transfers_share_the_memory_and_one_that_can_never_fit_is_told_so(monkey
         assert refusal.value.code == grpc.StatusCode.RESOURCE_EXHAUSTED
     with limit.take() as alone:
         alone(2 * twelve)
-    with pytest.raises(ServiceError, match=r"in the receiver, which may have 4\.00 GB"), limit.take() as huge:
+    with pytest.raises(ServiceError, match=r"in the receiver, which may have 2\.00 GB"), limit.take() as huge:
         huge(memory.RECEIVER.of(limits.MAX_PIXELS))
 
 

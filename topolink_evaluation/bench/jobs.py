@@ -46,7 +46,7 @@ PICTURE_JOBS: dict[str, Job] = {
     "to 32 dB": partial(_send, keep_features="off"),
     "to 32 dB with features": _send,
     "own channel": partial(_send, ratio=RATIO, channel=_own_channel),
-    "OFDM link": partial(_send, ratio=RATIO, waveform="ofdm"),
+    "OFDM link": partial(_send, keep_features="off", waveform="ofdm"),
     "transmit": lambda path: partial(topolink.transmit, images.load(path), path.with_suffix(".wav")),
     "receive": _receive,
     "feature distance": partial(_measure, feature_distance),

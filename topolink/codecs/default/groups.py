@@ -44,18 +44,18 @@ class Groups:
 
     def allocate(self, symbols: int, snr: float) -> tuple[np.ndarray, np.ndarray]:
         """Share a burst among the groups: how many of each are sent, and their error after."""
-        size = len(self.count)
-        taken, after = np.zeros(size), np.empty(size)
-        _allocate(
-            self.variance, self.error, self.count, symbols, snr, np.arange(size - 1, -1, -1), taken, after
-        )
+        order, taken, after = self._scratch()
+        _allocate(self.variance, self.error, self.count, symbols, snr, order, taken, after)
         return taken, after
 
     def distortion(self, symbols: int, snr: float) -> float:
         """The summed squared error that a linear receiver would be left with after a further burst."""
-        return _distortion(
-            self.variance, self.error, self.count, self.excess, self.weight, *self.allocate(symbols, snr)
-        )
+        return _distortion(tuple(vars(self).values()), symbols, snr, self._scratch())
+
+    def _scratch(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For the kernels: an order of the groups, how many of each are sent, and their error after."""
+        size = len(self.count)
+        return np.arange(size - 1, -1, -1), np.empty(size), np.empty(size)
 
     def weakest(self, symbols: int, snr: float) -> float:
         """The least variance that a further burst would carry."""
@@ -77,13 +77,7 @@ class Groups:
 
     def symbols_for(self, distortion: float, snr: float, most: int) -> int:
         """The shortest burst, to half a percent, that reaches the distortion; `most` if none does."""
-        low, high = 0, most
-        if self.distortion(0, snr) <= distortion:
-            return 0
-        while high - low > max(1, low // 200):
-            middle = max(low + 1, math.isqrt((low + 1) * high))
-            low, high = (low, middle) if self.distortion(middle, snr) <= distortion else (middle, high)
-        return high
+        return _symbols_for(tuple(vars(self).values()), distortion, snr, most, self._scratch())
 
 
 @kernel(error_model="numpy")
@@ -114,7 +108,7 @@ def _allocate(
             break
     for group in range(len(count)):
         after[group] = math.sqrt(variance[group]) * water
-        if not (after[group] < error[group] and taken[group] > 0):
+        if not (symbols and after[group] < error[group] and taken[group] > 0):
             taken[group], after[group] = 0.0, error[group]
 
 
@@ -131,17 +125,22 @@ def _sort(order: np.ndarray, gain: np.ndarray) -> None:
 
 
 @kernel(error_model="numpy")
-def _distortion(
-    variance: np.ndarray,
-    error: np.ndarray,
-    count: np.ndarray,
-    excess: np.ndarray,
-    weight: np.ndarray,
-    taken: np.ndarray,
-    after: np.ndarray,
-) -> float:
+def _distortion(columns: tuple, symbols: int, snr: float, scratch: tuple) -> float:
+    (variance, error, count, excess, weight), (order, taken, after) = columns, scratch
+    _allocate(variance, error, count, symbols, snr, order, taken, after)
     total = 0.0
     for group in range(len(count)):
         for many, left in ((count[group] - taken[group], error[group]), (taken[group], after[group])):
             total += many * left * (1 + excess[group] * left / variance[group]) / weight[group]
     return total
+
+
+@kernel
+def _symbols_for(columns: tuple, distortion: float, snr: float, most: int, scratch: tuple) -> int:
+    low, high, middle = -1, most, int(np.int64(0))  # a literal would compile its callees twice
+    while high - low > max(1, low // 200):
+        low, high = (
+            (low, middle) if _distortion(columns, middle, snr, scratch) <= distortion else (middle, high)
+        )
+        middle = max(low + 1, int(math.sqrt((low + 1) * high)))
+    return high

@@ -1,5 +1,6 @@
 """The structure of a complex: its facets, and the vertices, edges and triangles that they span."""
 
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, combinations
@@ -28,9 +29,9 @@ class Skeleton:
         for _, simplices in _expand(facets, top_only=True):
             tree.insert_batch(simplices.T, np.zeros(len(simplices)))
             limits.check_simplex_count(tree.num_simplices())
-        found: list[list[list[int]]] = [[] for _ in ORDERS]
+        found = [array("q") for _ in ORDERS]
         for simplex, _ in tree.get_simplices():
-            found[len(simplex) - 1].append(simplex)
+            found[len(simplex) - 1].fromlist(simplex)
         by_order = [np.array(found[order], np.int64).reshape(-1, order + 1) for order in ORDERS]
         self.by_order = [simplices[np.argsort(_keys(simplices))] for simplices in by_order]
         self.counts = tuple(len(simplices) for simplices in by_order)
