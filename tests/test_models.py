@@ -65,5 +65,20 @@ def test_a_changed_file_changes_the_name(copy):
     assert models.write(copy, {"gains.json": b"{}"}).name != models.load().name
 
 
+def test_a_graph_that_is_replaced_does_not_run_as_its_old_8_bit_copy(copy):
+    model = models.write(copy, {"decoder.onnx": models.load().read("predictor.onnx")})
+    assert [name for name in model.file_names if name.endswith(models.INT8)] == ["predictor" + models.INT8]
+
+
+def test_the_8_bit_graphs_score_what_the_float_ones_do(copy):
+    floats = {name: models.load().read(name) for name in ("predictor.onnx", "decoder.onnx")}
+    image = sample("text", 128, 192) // 2 + sample(height=128, width=192) // 2
+    quantised, exact = (
+        topolink.send(image, ratio="1/16", seed=0, model=each)
+        for each in (None, models.write(copy, floats).folder)
+    )
+    assert 0 < abs(quantised.psnr_db - exact.psnr_db) < 0.03
+
+
 def test_the_shipped_model_is_called_default():
     assert models.load().name.startswith("default@")

@@ -21,9 +21,18 @@ from topolink.sources.images import Picture
 
 IMAGE = sample(height=256, width=384)
 NAMES = {"tx": "transmitter", "channel": "channel", "rx": "receiver"}
-# Thirty-two rounds, each of them decoded and refused.
-ENDLESS = Settings(target_psnr=30, max_ratio=8, rounds=32, harq="arq", codec="analog", detector="tda")
-WEATHER = Weather(10, 0)
+# Thirty-two rounds, each of them decoded and refused, since the channel is far worse than was planned for.
+ENDLESS = Settings(
+    target_psnr=30,
+    max_ratio=8,
+    rounds=32,
+    harq="arq",
+    codec="analog",
+    expected_snr_db=15,
+    margin_db=15,
+    keep_features="off",
+)
+WEATHER = Weather(3, 0)
 
 
 def endless(processes):

@@ -81,9 +81,9 @@ def write(folder: Path, files: Mapping[str, bytes], name: str | None = None, who
         before = _read_manifest(folder)
     for file_name, data in files.items():
         write_whole(folder / file_name, data)
-    hashes = dict(
-        sorted((before["files"] | {file_name: _digest(data) for file_name, data in files.items()}).items())
-    )
+    outdated = {file_name.removesuffix(".onnx") + INT8 for file_name in files}  # copies of replaced graphs
+    kept = {file_name: digest for file_name, digest in before["files"].items() if file_name not in outdated}
+    hashes = dict(sorted((kept | {file_name: _digest(data) for file_name, data in files.items()}).items()))
     manifest = {
         "format": FORMAT,
         "name": name or before["name"],

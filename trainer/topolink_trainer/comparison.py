@@ -60,8 +60,8 @@ class Conditions:
         """The share of false ACKs, and the uses' geometric mean. Generated pictures widen the domain."""
         pictures = [*self.pictures, *(samples.sample(name, _SIDE, _SIDE) for name in samples.SAMPLES)]
         trials = list(product(pictures, _TARGETS_DB))
-        results = [
-            self._send(model, picture, seed, snr_db=self.snrs_db[-1], target_psnr=target)
+        results = [  # keeping features would overshoot the target, and so hide a poor detector
+            self._send(model, picture, seed, snr_db=self.snrs_db[-1], target_psnr=target, keep_features="off")
             for seed, (picture, target) in enumerate(trials)
         ]
         false_acks = [

@@ -146,18 +146,22 @@ def export_run(run: Path, out: Path, transfers: int) -> models.Model:
     with tempfile.TemporaryDirectory() as scratch:
         rich.print("Exporting the networks, and checking them against PyTorch")
         graphs, tables = export_networks(networks), {_TABLES: (run / _TABLES).read_bytes()}
-        rest = {name: data for name, data in _files(old).items() if not name.endswith(models.INT8)}
-        model = models.write(Path(scratch, "new"), rest | graphs | tables)
+        model = _changed(old, graphs | tables, Path(scratch, "new"))
         trained = graphs | tables | quantise_networks(graphs, model, pictures)
         model = models.write(model.folder, trained)
         if not fresh and not conditions.codec_is_better(model, old):
             model = models.write(model.folder, _files(old), whole=True)
         model = refit(model, pictures, Pictures(held_out), transfers, recipe.seed)
         codec = {name: model.read(name) for name in trained if name in model.file_names}
-        unfitted = models.write(Path(scratch, "old"), rest | codec)
+        unfitted = _changed(old, codec, Path(scratch, "old"))
         if not fresh and not conditions.detectors_are_better(model, unfitted):
             model = unfitted
         return models.write(out, _files(model), whole=True)
+
+
+def _changed(model: models.Model, files: dict[str, bytes], folder: Path) -> models.Model:
+    models.write(folder, _files(model))
+    return models.write(folder, files)
 
 
 def _files(model: models.Model) -> dict[str, bytes]:
