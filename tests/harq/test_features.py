@@ -8,7 +8,7 @@ import topolink
 from tests.tools import gudhi_distances
 from topolink.codecs.base import Foresight, Reconstruction
 from topolink.detectors.features import FeatureJudge, Findings
-from topolink.samples import as_jpeg, sample
+from topolink.samples import as_jpeg, sample, specks
 
 IMAGE = sample("text", 96, 128) // 2 + sample(height=96, width=128) // 2
 
@@ -119,6 +119,13 @@ def test_the_other_detectors_promise_the_psnr_alone(detector):
 def test_a_promise_that_cannot_be_given_is_refused(options, cause):
     with pytest.raises(ValueError, match=cause):
         topolink.send(IMAGE, **options)
+
+
+def test_a_flat_picture_with_specks_does_not_overshoot_its_target_in_one_top_up():
+    pictures = [specks(np.random.default_rng(seed), 192, 256) for seed in range(12)]
+    results = [topolink.send(each, keep_features="off", seed=seed) for seed, each in enumerate(pictures)]
+    assert all(result.acked for result in results)
+    assert max(result.channel_uses for result in results) < 3000
 
 
 def test_probes_that_do_not_fit_the_budget_rule_out_an_ack():

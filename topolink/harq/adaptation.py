@@ -24,6 +24,7 @@ _TOP_UP_SLOPE, _FADING_TOP_UP_SLOPE = 1.2, 1.45  # dB of forecast for a dB of ga
 _FEATURE_RESERVE = 2.5  # times that of the PSNR, since the worst tile varies more than the mean
 _FADING_FEATURE_RESERVE_DB = 1.0  # since no one foresees which coefficients a fade will take
 _MOST_GAP_DB = 10  # that one top-up tries to close
+_MOST_GROWTH = 3  # times the symbols so far, in a top-up for the PSNR: a wide gap is a rough estimate
 _LEAST_TOP_UP, _LEAST_TOP_UP_SHARE = 4, 200  # symbols, and one part in so many of those sent
 _PROTECTED_SHARE = 0.9  # of the budget, that bits with a margin may take from analog symbols
 _SIDE_INFO_BYTES = 26  # kept free for a detector
@@ -112,7 +113,11 @@ class LinkAdapter:
         reserve_db = _LAST_RESERVE_DB if last else _TOP_UP_RESERVE_DB * 2 ** max(0, segments - 1)
         slope = _FADING_TOP_UP_SLOPE if self.profile.fading else _TOP_UP_SLOPE
         rise_db = slope * gap_db + reserve_db * (gap_db > 0)  # a NAK for features alone needs no reserve
-        wanted = self._symbols_for(self.encoder.forecast_db() + rise_db, estimate, room)
+        most = room if last else min(room, _MOST_GROWTH * self.used)
+        wanted = max(
+            min(most, self.encoder.symbols_for(self.encoder.forecast_db() + rise_db, estimate, room)),
+            self.encoder.symbols_owed(estimate, room),
+        )
         return wanted and min(room, max(wanted, self.used // _LEAST_TOP_UP_SHARE, _LEAST_TOP_UP))
 
     def _symbols_for(self, psnr_db: float, estimate: LinkEstimate, room: int) -> int:
