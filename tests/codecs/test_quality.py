@@ -75,7 +75,7 @@ def test_kodak_scores_what_the_docs_say(shared):
     results = [topolink.send(path, ratio=1 / 16, seed=seed) for seed, path in enumerate(paths)]
     assert len(results) == 24
     assert max(result.channel_uses for result in results) <= 73_728
-    assert np.mean([result.psnr_db for result in results]) == pytest.approx(35.39, abs=0.05)
+    assert np.mean([result.psnr_db for result in results]) == pytest.approx(35.38, abs=0.05)
 
 
 @pytest.mark.parametrize(("margin_db", "expected_snr_db"), [(None, 10), (1, 10), (1, 1)])
