@@ -44,7 +44,7 @@ def each[Part, Result](work: Callable[[Part], Result], parts: Sequence[Part]) ->
 
 @contextmanager
 def serial_blas() -> Iterator[None]:
-    """Keep matrix products on their callers' threads. BLAS's own spin when idle, and starve the networks."""
+    """Hold BLAS to one thread, since its idle threads spin and take cores from the networks."""
     global _holders
     with _lock:
         if not _holders:

@@ -34,8 +34,8 @@ _USUAL_DEVIATIONS = 3.8  # of a photo's whole error, that the limit should hold 
 _PROBE_DEVIATIONS = 2.4  # a feature that lies within so many of the limit is probed
 _PROBED_GAPS = (0.25, 0.62)  # a gap below these is never probed, and one above them always
 _USUAL_CREST, _CREST_POWER = 3.5, 1.4  # a token's largest deviation from its mean, over the RMS
-# Of a probe: at first, in a tile just named, and in one that has passed. Were the last no wider, each burst
-# would tip over other tiles that had barely passed.
+# A probe's tolerance: at the first verdict, in a tile just mended, and in a tile that has passed. This
+# hysteresis keeps a later burst from failing tiles that had barely passed.
 _FIRST_TOLERANCE, _MENDED_TOLERANCE, _PASSED_TOLERANCE = 0.85, 0.94, 1.02
 _NOISE_SLACK_DB, _NOISE_STEP_DB = 0.5, 0.25
 _MOST_PROBES = 15  # of a tile

@@ -34,7 +34,8 @@ class DefaultDecoder:
 
     @threads.serial_blas()
     def decode(self, segments: Sequence[Segment]) -> Reconstruction:
-        self._base = self._codec.predict(self._base)  # not before, when a transmitter may still hold memory
+        # The predictor waits until now, when a transmitter in the same process may have freed its memory.
+        self._base = self._codec.predict(self._base)
         if self._base.traits.previewed:
             segments = [preview.removed_from(each) if each.index == 0 else each for each in segments]
         seen = reconstruct(self._base, *self._estimate(segments), self._codec.decoder_network, self._shape)

@@ -38,7 +38,7 @@ def emphasise(
     Args:
         image: (H, W, 3) uint8.
         coefficients: Its (1, h, w, 768) DCT coefficients, along the axes of `colours`. They are overwritten.
-        means: That those lack.
+        means: The (1, 3) mean colour, which was removed before the DCT.
         colours: Of each token.
         describe: Rotates (n, 768) tokens in place, and gives their bases and levels.
         outcome: What a typical plan does to each level.

@@ -73,7 +73,7 @@ class DefaultEncoder(Encoder):
         )
 
     def _boost(self, plan: Plan, shortfall_db: np.ndarray, analog: int, snr: float) -> tuple[Plan, int]:
-        """Emphasise what the draft missed, with as many more analog symbols as leave the rest as it was."""
+        """Emphasise what the draft missed, and add analog symbols so that other tokens keep their quality."""
         before = self._schedule.groups
         grades = np.ceil(_BOOST_PER_DB * shortfall_db).clip(0, _MOST_BOOST)
         plan = plan.boosted(grades[None].astype(int))

@@ -75,9 +75,7 @@ class Base:
     emphasis: np.ndarray  # (n, h, w) levels
     prior: np.ndarray | None  # the levels before the base layer, for the predictor; None if that is empty
     boost: np.ndarray  # (n, h, w) grades of further emphasis, for the analog symbols alone
-    means: (
-        np.ndarray
-    )  # int8: what the predictor expects of the residual, in `PROPOSAL_STEP`s of its deviation
+    means: np.ndarray  # int8: the residual's predicted means, in `PROPOSAL_STEP`s of its deviation
 
     def expected(self, at: Index) -> np.ndarray:
         """The coefficients, as far as the bits tell."""

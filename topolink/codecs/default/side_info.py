@@ -7,7 +7,7 @@ class's variances from its neighbours, and a spectrum shifts each frequency band
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import pairwise
+from itertools import batched, pairwise
 
 import numpy as np
 
@@ -27,7 +27,7 @@ _OCTAVE = np.repeat([0, 1, 2, 3], [1, 2, 4, 9])
 BAND = (16 * np.arange(3)[:, None, None] + 4 * _OCTAVE[:, None] + _OCTAVE).ravel()
 _SHIFTS = np.arange(-63, 64)
 _SHIFT_PMF = np.where(_SHIFTS == 0, 0.3, 1 / (4.0 + abs(_SHIFTS)) / (4.0 + abs(_SHIFTS)))
-_CODED_AT_ONCE, _BATCHES_AT_ONCE = 192, 4  # tokens, and such parts of them
+_CODED_AT_ONCE = 192  # tokens
 
 
 @dataclass(frozen=True)
@@ -136,10 +136,7 @@ class Prior:
             return
         order = np.concatenate(fronts, axis=1)
         symbols = (side_info.classes[*order] - self.span(side_info.tier).start).astype(np.int32)
-        for some_parts in threads.spans(
-            len(parts := threads.spans(len(symbols), _CODED_AT_ONCE)), _BATCHES_AT_ONCE
-        ):
-            batch = parts[some_parts]
+        for batch in batched(threads.spans(len(symbols), _CODED_AT_ONCE), threads.MOST_WORKERS):
             pmfs = threads.each(
                 lambda some: self._pmf(side_info.tier, side_info.classes, order[:, some]), batch
             )
