@@ -16,7 +16,7 @@ from .messages import Setup
 from .radio.channel.chain import ChannelModel
 from .radio.pilots import Layout
 from .radio.profile import ChannelProfile
-from .settings import DEFAULT_TARGET_PSNR, OFF, PICTURE, Settings, format_ratio
+from .settings import DEFAULT_TARGET_PSNR, OFDM, OFF, PICTURE, Settings, format_ratio
 from .sources.base import Source, SourceInfo
 from .sources.images import quality
 
@@ -81,6 +81,10 @@ class Components:
 
     def channel(self) -> ChannelModel:
         return ChannelModel.of(self.settings.channel, self.importing)
+
+    def profile(self, setup: Setup) -> ChannelProfile:
+        """OFDM is a DFT already, so it needs no spreading."""
+        return replace(setup.profile, spread=self.codec.spread and setup.settings.waveform != OFDM)
 
     def has_own_parts(self) -> bool:
         chosen = {kind: getattr(self.settings, kind) for kind in ("codec", "detector", "harq")}

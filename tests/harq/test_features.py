@@ -56,6 +56,14 @@ def test_a_tight_limit_holds(options):
     assert sum(distance > 12 for distance in distances) <= 1
 
 
+@pytest.mark.parametrize("name", ["text", "stars"])
+def test_the_promise_holds_for_sparse_pictures_through_a_hard_limiter(name):
+    results = [topolink.send(sample(name, 192, 256), channel="clip(1)", seed=seed) for seed in range(4, 10)]
+    assert all(result.acked and result.channel_uses < 40_000 for result in results)
+    assert max(result.feature_distance for result in results) <= 40
+    assert sum(result.feature_distance > 32 for result in results) <= 1
+
+
 def test_a_nak_names_tiles_and_the_services_mend_them_alike(services):
     image = sample(height=128, width=192)
     here = [topolink.send(image, target_psnr=26, keep_features=20, seed=seed) for seed in range(6)]

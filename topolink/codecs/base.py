@@ -129,6 +129,7 @@ class Codec:
     exact = False  # the bits alone decide the picture, so the transmitter knows its PSNR
     models_error = False  # its reconstructions give `modelled_mse`
     keeps_features = False  # it follows a goal's `shortfall`, and mends the tiles that a NAK names
+    spread = False  # the link spreads its analog symbols, since a few of them can be far above the rest
     carries_topology = False  # its reconstructions give `features`
 
     @property

@@ -38,6 +38,7 @@ _USUAL_CREST, _CREST_POWER = 3.5, 1.4  # a token's largest deviation from its me
 # hysteresis keeps a later burst from failing tiles that had barely passed.
 _FIRST_TOLERANCE, _MENDED_TOLERANCE, _PASSED_TOLERANCE = 0.85, 0.94, 1.02
 _NOISE_SLACK_DB, _NOISE_STEP_DB = 0.5, 0.25
+_UNFIT_CHANNEL_DB = 1.5  # by which the noise may be above the decoder's reckoning, if it is not white noise
 _MOST_PROBES = 15  # of a tile
 
 
@@ -95,7 +96,7 @@ class FeatureJudge:
         full = len(message) - len(message.lstrip(b"\xff"))
         return full + 2 + 4 * sum(message[: full + 1])
 
-    def judge(self, side_info: bytes, seen: Reconstruction) -> Findings:
+    def judge(self, side_info: bytes, seen: Reconstruction, channel_fits: bool = True) -> Findings:
         rest = side_info.lstrip(b"\xff")
         if len(side_info) != self.side_info_size(side_info):
             raise ValueError("the bits received do not start with probes")
@@ -110,6 +111,7 @@ class FeatureJudge:
         }
         self._tolerances = defaultdict(lambda: _PASSED_TOLERANCE, dict.fromkeys(failing, _MENDED_TOLERANCE))
         excess_db = rest[1] * _NOISE_STEP_DB - quality.psnr_of(seen.weighted_mse)
+        excess_db += _UNFIT_CHANNEL_DB * (not channel_fits)
         return Findings(tuple(sorted(failing)), max(0.0, excess_db))
 
     def _write(self, probes: np.ndarray, tiles: int) -> np.ndarray:

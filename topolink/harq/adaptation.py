@@ -35,7 +35,7 @@ class LinkAdapter:
     """What a policy plans with. The transmitter keeps `used` and `rounds_done` up to date."""
 
     def __init__(self, setup: Setup, components: "Components", source: Source) -> None:
-        self.settings, self.profile, self.budget = setup.settings, setup.profile, setup.budget
+        self.settings, self.profile, self.budget = setup.settings, components.profile(setup), setup.budget
         self.phy, self.encoder = waveforms.transmitter(self.profile), components.codec.encoder(source.payload)
         self.used = self.rounds_done = 0
         self._source, self._detector, self._exact = source, components.detector, components.codec.exact

@@ -20,7 +20,7 @@ class Receiver:
         self._setup, self._sink, self._combines = setup, setup.source.sink(), components.policy.combines
         self._codec, self._detector = components.codec, components.detector
         self._features = components.features
-        self._phy = waveforms.receiver(setup.profile, unit_power=self._codec.ratio is not None)
+        self._phy = waveforms.receiver(components.profile(setup), unit_power=self._codec.ratio is not None)
         self._frames: list[Frame] = []
         self._used = 0
         self._best: tuple[tuple[bool, float], Any] | None = None  # of the attempts that were not combined
@@ -50,7 +50,9 @@ class Receiver:
             return Feedback(frame.complete, phy.snr_db, bits_decoded=True)
         target_db = self._setup.settings.target_psnr or 0
         estimate = self._judge(self._detector, target_db)
-        found = self._features.judge(self._probes, self._decode()) if self._features else Findings()
+        found = Findings()
+        if self._features:
+            found = self._features.judge(self._probes, self._decode(), phy.channel_fits)
         if found.failing_tiles:
             cast(Any, self._decoder).mend(found.failing_tiles)
         ack = estimate.low_db >= target_db and found == Findings()

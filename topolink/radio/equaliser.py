@@ -7,7 +7,7 @@ import numpy as np
 
 from topolink.messages import Burst, ChannelState
 
-from . import carrier
+from . import carrier, spreading
 from .channel import per_symbol
 from .goodness_of_fit import fits
 from .pilots import Layout, sequence
@@ -67,6 +67,9 @@ class Equaliser:
                 received[layout.pilots :][: burst.frame.digital]
             )
         received = carrier.turned_back(received, self._offset)
+        if spreading.takes_pilots(self._profile, burst.frame):
+            chosen = spreading.pilots_and_analog(burst.frame)
+            received[chosen] = spreading.despread(received[chosen])
         pilots, discount = received[is_pilot].astype(np.complex128), 1.0
         known = sequence(layout.pilots, burst.frame.analog > 0)
         if burst.state:

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Protocol
 
 import numpy as np
 
 from topolink.messages import Burst, Frame, Setup
 
+from . import spreading
 from .equaliser import Equalised, Equaliser
 from .framing import check_burst
 from .modem import Demodulator, Modulator
@@ -79,7 +81,13 @@ class PhyTransmitter:
         frame = replace(frame, analog_index=self._segments, analog_snr_db=snr_db, analog=len(analog))
         symbols = [self._modulator.symbols(self._digital_sent, digital)] if digital else []
         self._digital_sent, self._segments = self._digital_sent + digital, self._segments + (len(analog) > 0)
-        return Burst(frame, self._assemble(np.concatenate([*symbols, analog]), layout, len(analog) > 0))
+        together = spreading.takes_pilots(self._profile, frame)
+        symbols.append(spreading.spread(analog) if self._profile.spread and not together else analog)
+        burst = self._assemble(np.concatenate(symbols), layout, len(analog) > 0)
+        if together:
+            chosen = spreading.pilots_and_analog(frame)
+            burst[chosen] = spreading.spread(burst[chosen])
+        return Burst(frame, burst)
 
     def emit(self, burst: Burst) -> Burst:
         """What goes into the channel for a burst."""
@@ -134,16 +142,13 @@ class PhyReceiver:
         return [frame.analog for frame, _ in self._heard if frame.analog]
 
     def segments(self) -> list[Segment]:
-        return [
-            Segment(
-                frame.analog_index,
-                frame.analog_snr_db,
-                data.symbols[frame.digital :],
-                self._snr(data.weight[frame.digital :]),
-            )
-            for frame, data in self._heard
-            if frame.analog
-        ]
+        segments, despread = [], cache(self._despread)
+        for frame, data in self._heard:
+            if frame.analog:
+                apart = self._profile.spread and not spreading.takes_pilots(self._profile, frame)
+                heard = despread(frame.analog_index) if apart else self._analog(frame, data)
+                segments.append(Segment(frame.analog_index, frame.analog_snr_db, *heard))
+        return segments
 
     def parity_wanted(self) -> int:
         """Further digital symbols that should let the message pass its CRC."""
@@ -167,6 +172,17 @@ class PhyReceiver:
         self._equaliser.confirm(
             data, Modulator(self.message, frame.order).symbols(frame.digital_start, count)
         )
+
+    def _analog(self, frame: Frame, data: Equalised) -> tuple[np.ndarray, np.ndarray]:
+        return data.symbols[frame.digital :], self._snr(data.weight[frame.digital :])
+
+    def _despread(self, index: int) -> tuple[np.ndarray, np.ndarray]:
+        """Repeats are combined first, since one may fill another's fades. Each then stands for its share."""
+        copies = [
+            self._analog(*each) for each in self._heard if each[0].analog and each[0].analog_index == index
+        ]
+        values, snr = spreading.despread_faded(*map(np.stack, zip(*copies, strict=True)))
+        return values, snr / len(copies)
 
     def _snr(self, weight: np.ndarray) -> np.ndarray:
         return np.minimum(weight / np.float32(self._equaliser.noise_power), _HIGHEST_SNR)

@@ -18,6 +18,7 @@ class ChannelProfile:
     expected_snr_db: float = DEFAULT_SNR_DB
     unit_gain: bool = True  # the fades have mean power 1, so the noise alone gives the SNR
     waveform: str = SYMBOLS
+    spread: bool = False  # analog symbols are DFT-spread
 
     @classmethod
     def of(cls, settings: Settings, fading: bool, slot: int, unit_gain: bool) -> "ChannelProfile":

@@ -23,7 +23,7 @@ GAINS_FILE = "gains.json"
 class DefaultCodec(Codec):
     """Any network may be set to None, to see what it adds."""
 
-    model_kind, models_error, keeps_features, hybrid = "default", True, True, True
+    model_kind, models_error, keeps_features, spread, hybrid = "default", True, True, True, True
 
     def __init__(self, model: Model) -> None:
         self.planner = model.once(_planner)

@@ -13,7 +13,7 @@ from topolink.settings import Settings, Weather
 
 
 def profile_of(channel: str, snr_db: float) -> ChannelProfile:
-    return ChannelModel.of(channel).profile(Settings(expected_snr_db=snr_db))
+    return replace(ChannelModel.of(channel).profile(Settings(expected_snr_db=snr_db)), spread=True)
 
 
 def probe(
