@@ -62,6 +62,14 @@ def test_an_ack_means_that_the_target_is_met(kind):
     assert np.mean(np.array(misses_db) > 0) <= 0.1
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_the_decoders_claim_needs_the_sketch_behind_it_where_few_analog_symbols_came(seed):
+    detector, picture = DETECTORS.find("network")(32, models.load()), noisy(IMAGE, 31.5, seed)
+    side_info = detector.side_info(IMAGE, EncodingPlan(b""), 30)
+    seen = Reconstruction(picture, lambda: picture, modelled_mse=quality.mse_of(35))
+    assert detector.judge(side_info, Arrival(seen, 10, 140, 3, 1)).low_db < 32
+
+
 def echo(symbols, rng):
     return symbols + 0.25 * np.roll(symbols, 1) + complex_gaussian(len(symbols), 0.1, rng)
 

@@ -20,6 +20,7 @@ _CONTRADICTION = 2.5  # by which the network must lie above the sketch to be ref
 _DECODER_LOSS = 1.5  # a loss through the decoder network that also refutes the error model
 _SKETCH_ALONE = 2.2  # the half-width of the interval then
 _SKETCH_SLACK = 0.5  # by which the interval's lower end may otherwise lie above the sketch
+_FEWEST_AVERAGED = 32  # analog symbols; the noise on fewer is too far from its mean for the model to vouch
 
 
 class Learned(Detector):
@@ -69,7 +70,8 @@ class DecisionNetwork(Learned):
         self._refuted |= found["linear_sketch_db"] - sketch_db > _DECODER_LOSS * error_db
         if self._refuted:
             over_db, reach_db = sketch_db, _SKETCH_ALONE * error_db
-        low_db = min(over_db - reach_db, sketch_db + _SKETCH_SLACK * error_db)
+        slack = _SKETCH_SLACK if arrival.analog >= _FEWEST_AVERAGED else -_SKETCH_ALONE
+        low_db = min(over_db - reach_db, sketch_db + slack * error_db)
         return Estimate(*(self._target_db + each for each in (over_db, low_db, over_db + reach_db)))
 
 
