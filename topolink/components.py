@@ -83,7 +83,7 @@ class Components:
         return ChannelModel.of(self.settings.channel, self.importing)
 
     def profile(self, setup: Setup) -> ChannelProfile:
-        """OFDM is a DFT already, so it needs no spreading."""
+        """The OFDM waveform spreads the analog symbols of every codec by itself."""
         return replace(setup.profile, spread=self.codec.spread and setup.settings.waveform != OFDM)
 
     def has_own_parts(self) -> bool:

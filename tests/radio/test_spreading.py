@@ -6,10 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from topolink.messages import Burst, ChannelState
 from topolink.radio import spreading
 from topolink.radio.channel import complex_gaussian
 from topolink.radio.channel.chain import Chain, ChannelModel
 from topolink.radio.phy import PhyReceiver, PhyTransmitter
+from topolink.radio.profile import ChannelProfile
 from topolink.settings import Settings, Weather
 
 
@@ -18,7 +20,7 @@ def test_despreading_gives_the_values_back(count):
     values = complex_gaussian(count, 1, np.random.default_rng(count))
     symbols = spreading.spread(values)
     assert np.vdot(symbols, symbols).real == pytest.approx(np.vdot(values, values).real, rel=1e-3)
-    assert np.allclose(spreading.despread(symbols), values, atol=1e-4)
+    assert np.allclose(spreading.despread(symbols, np.ones(count))[0], values, atol=1e-4)
 
 
 @pytest.mark.parametrize("period", [1, 2, 7, 64, 5000])
@@ -44,7 +46,14 @@ def test_spread_values_arrive_unbiased_and_at_the_snr_that_the_receiver_reckons(
 
 def test_a_repeat_fills_the_fades_of_the_first_copy():
     values = complex_gaussian(1000, 1, np.random.default_rng(0))
-    snr = 100 * np.eye(2, dtype=np.float32).repeat(500, 1)
-    found, found_snr = spreading.despread_faded(spreading.spread(values) * (snr > 0), snr)
-    assert np.allclose(found, values, atol=1e-4)
-    assert found_snr == pytest.approx(100, rel=1e-4)
+    profile = ChannelProfile(fading=True, slot=1, perfect_csi=True, spread=True)
+    burst, receiver = (
+        PhyTransmitter(profile).transmit(0, 0, values, 10, sys.maxsize),
+        PhyReceiver(profile, True),
+    )
+    for parity in (0, 1):
+        gains = (np.arange(len(burst.symbols)) % 2 == parity).astype(np.complex64)
+        receiver.receive(Burst(burst.frame, burst.symbols * gains, ChannelState(gains, 0.01)))
+    first, second = receiver.segments()
+    assert np.allclose(first.symbols, values, rtol=0.05, atol=1e-4)
+    assert first.snr + second.snr == pytest.approx(100, rel=1e-3)

@@ -69,7 +69,7 @@ class Equaliser:
         received = carrier.turned_back(received, self._offset)
         if spreading.takes_pilots(self._profile, burst.frame):
             chosen = spreading.pilots_and_analog(burst.frame)
-            received[chosen] = spreading.despread(received[chosen])
+            received[chosen], _ = spreading.despread(received[chosen], np.ones(chosen.sum(), np.float32))
         pilots, discount = received[is_pilot].astype(np.complex128), 1.0
         known = sequence(layout.pilots, burst.frame.analog > 0)
         if burst.state:

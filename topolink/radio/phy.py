@@ -181,7 +181,9 @@ class PhyReceiver:
         copies = [
             self._analog(*each) for each in self._heard if each[0].analog and each[0].analog_index == index
         ]
-        values, snr = spreading.despread_faded(*map(np.stack, zip(*copies, strict=True)))
+        snr = np.sum([each for _, each in copies], 0)
+        combined = np.sum([symbols * each for symbols, each in copies], 0) / np.maximum(snr, 1 / _HIGHEST_SNR)
+        values, snr = spreading.despread(combined, snr)
         return values, snr / len(copies)
 
     def _snr(self, weight: np.ndarray) -> np.ndarray:

@@ -5,10 +5,10 @@ burst. Spread symbols are nearly Gaussian, so clipping, impulses and fades reach
 """
 
 from functools import cache
-from itertools import pairwise
 
 import numpy as np
 
+from topolink import threads
 from topolink.messages import Frame
 
 from . import pilots
@@ -18,36 +18,32 @@ _LONGEST_BLOCK = 2**16  # symbols; a longer one would spread further, and take m
 _LEAST_GAIN = 1e-20
 
 
+def spread_block(values: np.ndarray, phases: np.ndarray) -> np.ndarray:
+    """(n,) complex, of the same energy. The phases keep a regular pattern from gathering in one symbol."""
+    return np.fft.fft(values * phases, norm="ortho")
+
+
+def despread_block(symbols: np.ndarray, snr: np.ndarray, phases: np.ndarray) -> tuple[np.ndarray, float]:
+    """From equalised symbols and the SNR of each: the unbiased MMSE estimate of the values, and its SNR."""
+    error = 1 / (1 + snr)
+    gain = max(float(np.mean(snr * error)), _LEAST_GAIN)
+    values = np.fft.ifft(symbols * (snr * error / gain), norm="ortho") * phases.conj()
+    return values, gain / float(error.mean())
+
+
 def spread(values: np.ndarray) -> np.ndarray:
-    """(n,) complex64, of the same energy."""
+    """A burst's values, block by block."""
     symbols = np.empty_like(values)
-    for block in _blocks(len(values)):
-        symbols[block] = np.fft.fft(values[block] * _chirp()[: block.stop - block.start], norm="ortho")
+    for block, phases in _blocks(len(values)):
+        symbols[block] = spread_block(values[block], phases)
     return symbols
 
 
-def despread(symbols: np.ndarray) -> np.ndarray:
-    values = np.empty_like(symbols)
-    for block in _blocks(len(symbols)):
-        values[block] = (
-            np.fft.ifft(symbols[block], norm="ortho") * _chirp()[: block.stop - block.start].conj()
-        )
-    return values
-
-
-def despread_faded(copies: np.ndarray, snr: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The unbiased MMSE estimate of the values, and its SNR.
-
-    Args:
-        copies: (copies, n) complex64, the symbols of a burst and of its repeats, freed of their gains.
-        snr: (copies, n) float32, of each.
-    """
-    error = 1 / (1 + snr.sum(0))
-    symbols, gains, left = (copies * (snr * error)).sum(0), snr.sum(0) * error, np.empty_like(error)
-    for block in _blocks(len(symbols)):
-        gain = max(gains[block].mean(), _LEAST_GAIN)
-        symbols[block], left[block] = symbols[block] / gain, gain / error[block].mean()
-    return despread(symbols), left
+def despread(symbols: np.ndarray, snr: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    values, value_snr = np.empty_like(symbols), np.empty_like(snr)
+    for block, phases in _blocks(len(symbols)):
+        values[block], value_snr[block] = despread_block(symbols[block], snr[block], phases)
+    return values, value_snr
 
 
 def takes_pilots(profile: ChannelProfile, frame: Frame) -> bool:
@@ -66,12 +62,11 @@ def pilots_and_analog(frame: Frame) -> np.ndarray:
     return np.repeat([True, False, True], [frame.pilots, frame.digital, frame.analog])
 
 
-def _blocks(count: int) -> list[slice]:
-    blocks = -(-count // _LONGEST_BLOCK)
-    return [slice(*ends) for ends in pairwise(count * each // max(1, blocks) for each in range(blocks + 1))]
+def _blocks(count: int) -> list[tuple[slice, np.ndarray]]:
+    blocks = threads.spans(count, _LONGEST_BLOCK) if count else []
+    return [(block, _chirp()[: block.stop - block.start]) for block in blocks]
 
 
 @cache
 def _chirp() -> np.ndarray:
-    """Phases that keep a regular pattern of values from gathering in one symbol."""
     return pilots.sequence(_LONGEST_BLOCK, analog=False).astype(np.complex64)

@@ -9,7 +9,8 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import fft
+
+from topolink.radio import spreading
 
 from . import sequences
 
@@ -40,7 +41,7 @@ class Multiplex:
             values = symbols[part] * _amplitude(gain)
             if gain == _HIGHEST_GAIN:  # too weak to matter, but the packet's power must stay even
                 values += 1
-            symbols[part] = fft.fft(values * sequences.phases("topolink spread", len(values)), norm="ortho")
+            symbols[part] = spreading.spread_block(values, _phases(len(values)))
         return symbols[self._order()]
 
     def separate(self, cells: np.ndarray, snr: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -48,11 +49,9 @@ class Multiplex:
         places = self._order().argsort()
         symbols, snr = cells[places], snr[places]
         for part, gain in self._analog_parts():
-            trust, doubt = snr[part] / (1 + snr[part]), float(np.mean(1 / (1 + snr[part])))
-            values = fft.ifft(symbols[part] * trust, norm="ortho") / max(float(trust.mean()), 1e-9)
-            values *= sequences.phases("topolink spread", len(values)).conj()
+            values, value_snr = spreading.despread_block(symbols[part], snr[part], _phases(len(snr[part])))
             symbols[part] = (values - (gain == _HIGHEST_GAIN)) / _amplitude(gain)
-            snr[part] = (1 / doubt - 1) * _amplitude(gain) ** 2
+            snr[part] = value_snr * _amplitude(gain) ** 2
         return symbols, snr
 
     def _analog_parts(self) -> list[tuple[slice, int]]:
@@ -66,6 +65,10 @@ class Multiplex:
             np.arange(self.analog) >= _early(self.analog),
         ]
         return np.lexsort((sequences.integers("topolink order", len(is_late)), is_late))
+
+
+def _phases(count: int) -> np.ndarray:
+    return sequences.phases("topolink spread", count)
 
 
 def _early(analog: int) -> int:
