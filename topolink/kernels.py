@@ -5,6 +5,10 @@ first run after installing, so those belong in its caller.
 """
 
 import logging
+import os
+import subprocess
+import sys
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
@@ -14,6 +18,8 @@ import numba
 import numpy as np
 from numba.core import event
 
+from . import threads
+
 _NO_C_CALLERS: dict[str, Any] = {"no_cfunc_wrapper": True}  # less to compile
 
 
@@ -22,15 +28,24 @@ class _Notice(event.Listener):
 
     def on_start(self, happened: event.Event) -> None:
         if happened.data["dispatcher"].py_func.__module__.startswith(f"{__package__}."):
-            _tell_once()
+            _begin_compiling()
 
     def on_end(self, happened: event.Event) -> None:
         pass
 
 
 @cache
-def _tell_once() -> None:
+def _begin_compiling() -> None:
     logging.getLogger(__name__).warning("topolink: compiling for this machine; later runs skip this")
+    # numba compiles on one core. A transfer needs the modem last, so by then another has left that on disk.
+    if threads.workers() > 1:
+        command = [sys.executable, "-Pm", f"{__package__}.radio.modem.warm_up"]
+        options = {
+            "env": os.environ | {"OMP_NUM_THREADS": "1"},
+            "stdin": subprocess.DEVNULL,
+            "capture_output": True,
+        }
+        threading.Thread(target=subprocess.run, args=[command], kwargs=options, daemon=True).start()
 
 
 event.register("numba:compile", _Notice())

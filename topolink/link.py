@@ -11,7 +11,7 @@ from .harq.transmitter import Transmitter
 from .messages import Burst, Round
 from .models import Model
 from .radio.channel.meter import Meter
-from .radio.modem import ordered_statistics
+from .radio.modem import warm_up as modem
 from .samples import sample
 from .settings import Settings, Weather
 from .sources.base import Source
@@ -56,5 +56,4 @@ def warm_up(model: Model) -> None:
     """Load the networks and compiled kernels now, so that no transfer waits for them."""
     components = Components.of(Settings(target_psnr=30), model.or_usual)
     transfer(Picture(sample(height=96, width=128)), components, Weather(seed=0))
-    transfer(Picture(sample(height=8, width=8)), components, Weather(0, seed=0))  # whose bits fail
-    ordered_statistics.warm_up()
+    modem.warm_up()

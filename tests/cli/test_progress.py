@@ -60,3 +60,18 @@ def test_compiling_is_announced_once_and_only_when_it_happens(tmp_path):
         for _ in range(2)
     )
     assert (first.count("compiling"), second) == (1, "")
+
+
+def test_the_modems_warm_up_leaves_a_transfer_none_of_its_kernels_to_compile(tmp_path):
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path), "OMP_NUM_THREADS": "1"}
+    script = (
+        "import numpy as np; from topolink.radio import modem; sent = modem.Modulator(bytes(900), 4)\n"
+        "heard = modem.Demodulator(900, 4); heard.add(0, sent.symbols(0, 3000), np.full(3000, 50, 'f4'))\n"
+        "print(heard.decode() == bytes(900), heard.symbols_wanted(10))"
+    )
+    first, second = (
+        subprocess.run([sys.executable, *each], env=environment, capture_output=True, text=True)
+        for each in (["-m", "topolink.radio.modem.warm_up"], ["-c", script])
+    )
+    assert "compiling" in first.stderr
+    assert (second.stdout, second.stderr) == ("True 1\n", "")
