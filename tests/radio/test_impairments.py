@@ -6,6 +6,7 @@ from scipy import special, stats
 
 import topolink
 from topolink.radio.channel import complex_gaussian
+from topolink.radio.channel.base import Impairment
 from topolink.radio.channel.chain import Chain, ChannelModel
 from topolink.samples import sample
 from topolink.settings import Weather
@@ -76,3 +77,14 @@ def test_a_chain_gives_the_same_pixels_through_the_services(services, perfect_cs
     )
     assert np.array_equal(near.image, far.image)
     assert near.psnr_db > 28
+
+
+def test_an_impairment_that_works_in_place_leaves_the_burst_for_its_repeat():
+    class Halving(Impairment):
+        def __call__(self, symbols, rng):
+            symbols /= 2
+            return symbols
+
+    sent = np.ones(8, np.complex64)
+    assert np.allclose(chain(Halving)(sent), 0.5, atol=1e-4)
+    assert (sent == 1).all()

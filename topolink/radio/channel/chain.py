@@ -70,7 +70,7 @@ class Chain:
                 stage.slot = slot
 
     def __call__(self, sent: np.ndarray) -> np.ndarray:
-        symbols = sent.copy() if self._model.adds_noise else sent  # a user's stage may work in place
+        symbols = sent if self._model.built_in else sent.copy()  # a user's stage may work in place
         for stage, rng in zip(self._model.stages, self._rngs, strict=True):
             symbols = np.ascontiguousarray(stage(symbols, rng), np.complex64)
             if symbols.shape != sent.shape or not np.isfinite(symbols).all():
