@@ -12,15 +12,22 @@ if TYPE_CHECKING:
 
     from . import tda
     from .air.api import listen, receive, transmit
+    from .air.receiver import Reception
+    from .air.transmitter import Transmission
     from .api import send
     from .codecs.trained import TrainedCodec
     from .complex_api import ComplexResult, send_complex
-    from .result import Result
+    from .messages import Round
+    from .result import Result, Snapshot
 
 __all__ = [
     "ComplexResult",
+    "Reception",
     "Result",
+    "Round",
+    "Snapshot",
     "TrainedCodec",
+    "Transmission",
     "evaluate",
     "listen",
     "receive",
@@ -31,8 +38,12 @@ __all__ = [
 ]
 _HOMES = {
     "ComplexResult": "topolink.complex_api:ComplexResult",
+    "Reception": "topolink.air.receiver:Reception",
     "Result": "topolink.result:Result",
+    "Round": "topolink.messages:Round",
+    "Snapshot": "topolink.result:Snapshot",
     "TrainedCodec": "topolink.codecs.trained:TrainedCodec",
+    "Transmission": "topolink.air.transmitter:Transmission",
     "evaluate": "topolink_evaluation.link.api:evaluate",
     "listen": "topolink.air.api:listen",
     "receive": "topolink.air.api:receive",
