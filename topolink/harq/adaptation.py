@@ -20,7 +20,7 @@ BRIEF_MARGIN_DB = 1.0  # for bits that can be mended only once, or only by a who
 _BLIND_MARGIN_DB, _BLIND_FADING_MARGIN_DB = 8.0, 13.0  # for bits that cannot be mended
 _LAST_RESERVE_DB = 1.0  # above the target, for a burst that cannot be topped up
 _TOP_UP_RESERVE_DB = 0.04  # it doubles with each further NAK
-_TOP_UP_SLOPE, _FADING_TOP_UP_SLOPE = 1.2, 1.45  # dB of forecast for a dB of gap: late symbols gain less
+_TOP_UP_SLOPE = 1.2  # dB of forecast for a dB of gap: late symbols gain less
 _FEATURE_RESERVE = 2.5  # times that of the PSNR, since the worst tile varies more than the mean
 _FADING_FEATURE_RESERVE_DB = 1.0  # since no one foresees which coefficients a fade will take
 _MOST_GAP_DB = 10  # that one top-up tries to close
@@ -111,8 +111,7 @@ class LinkAdapter:
         gap_db = min((self._target_db or 0) - low_db, _MOST_GAP_DB)
         last = self.rounds_left == 1
         reserve_db = _LAST_RESERVE_DB if last else _TOP_UP_RESERVE_DB * 2 ** max(0, segments - 1)
-        slope = _FADING_TOP_UP_SLOPE if self.profile.fading else _TOP_UP_SLOPE
-        rise_db = slope * gap_db + reserve_db * (gap_db > 0)  # a NAK for features alone needs no reserve
+        rise_db = _TOP_UP_SLOPE * gap_db + reserve_db * (gap_db > 0)  # features alone need no reserve
         most = room if last else min(room, _MOST_GROWTH * self.used)
         wanted = max(
             min(most, self.encoder.symbols_for(self.encoder.forecast_db() + rise_db, estimate, room)),
