@@ -36,7 +36,7 @@ _PROBED_GAPS = (0.25, 0.62)  # a gap below these is never probed, and one above 
 _USUAL_CREST, _CREST_POWER = 3.5, 1.4  # a token's largest deviation from its mean, over the RMS
 # A probe's tolerance: at the first verdict, in a tile just mended, and in a tile that has passed. This
 # hysteresis keeps a later burst from failing tiles that had barely passed.
-_FIRST_TOLERANCE, _MENDED_TOLERANCE, _PASSED_TOLERANCE = 0.9, 1.0, 1.02
+_FIRST_TOLERANCE, _MENDED_TOLERANCE, _PASSED_TOLERANCE = 0.85, 0.94, 1.02
 _NOISE_SLACK_DB, _NOISE_STEP_DB = 0.5, 0.25
 _UNFIT_CHANNEL_DB = 2.5  # by which the noise may be above the decoder's reckoning, if it is not white noise
 _MOST_PROBES = 15  # of a tile
