@@ -71,14 +71,10 @@ class Members:
         where = positions(flat >= int(np.flatnonzero(rank >= 0).min(initial=levels.COUNT)))
         where = where[rank[flat[where]] >= 0]
         where = where[np.argsort(rank[flat[where]], kind="stable")]
-        return cls(where, rank[flat[where]], step.astype(np.int16)[flat[where]])
-
-    @property
-    def deviation(self) -> np.ndarray:
-        return levels.DEVIATION.astype(np.float32)[self.step]
+        return cls(where, rank[flat[where]], step.astype(np.uint8)[flat[where]])
 
     def scale(self, coefficients: np.ndarray) -> np.ndarray:
-        return coefficients.ravel()[self.where] / self.deviation
+        return coefficients.ravel()[self.where] / levels.deviations(self.step)
 
 
 class BaseLayerCoder:
@@ -120,7 +116,7 @@ class BaseLayerCoder:
         left, order = coefficient_levels.copy(), members.where.argsort()
         values = self._centroid[members.rank, abs(points).clip(max=2)] * np.sign(points).astype(np.int8)
         values += np.multiply(points, self._spacing, dtype=np.float32)
-        values *= members.deviation
+        values *= levels.deviations(members.step)
         residual = members.step + self._residual[members.rank, (points != 0).view(np.uint8)]
         left.ravel()[members.where] = residual.clip(0, levels.COUNT - 1)
         return Sparse(left.shape, members.where[order], values[order]), left

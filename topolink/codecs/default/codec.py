@@ -62,7 +62,7 @@ class DefaultCodec(Codec):
                 network, base.axes[at], planes(tile.seen), base.base_layer[at], before, left
             )
 
-        return replace(base, means=tiling.proposals(propose, prior.shape, "Predicting"), prior=None)
+        return replace(base, predictions=tiling.proposals(propose, prior.shape, "Predicting"), prior=None)
 
 
 class AnalogCodec(DefaultCodec):

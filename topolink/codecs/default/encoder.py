@@ -46,7 +46,7 @@ class DefaultEncoder(Encoder):
         if goal.shortfall:
             grades, aim = planner.emphasise(self._image, link_estimate, aim, goal.shortfall, goal.usual_mse)
         plan = planner.plan(self._image[None], link_estimate, aim, grades)
-        plan = plan.with_means(self._codec.predict(plan.base))
+        plan = plan.with_predictions(self._codec.predict(plan.base))
         self._residual, self._previewed = (
             Residual(plan.residual, plan.base.levels, plan.base.axes),
             aim.previewed,

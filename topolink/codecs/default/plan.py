@@ -75,14 +75,14 @@ class Base:
     emphasis: np.ndarray  # (n, h, w) levels
     prior: np.ndarray | None  # the levels before the base layer, for the predictor; None if that is empty
     boost: np.ndarray  # (n, h, w) grades of further emphasis, for the analog symbols alone
-    means: np.ndarray  # int8: the residual's predicted means, in `PROPOSAL_STEP`s of its deviation
+    predictions: np.ndarray  # int8: of the residual, in `PROPOSAL_STEP`s of its deviation
 
     def expected(self, at: Index) -> np.ndarray:
         """The coefficients, as far as the bits tell."""
         return self.predicted(at) + self.base_layer[at]
 
     def predicted(self, at: Index) -> np.ndarray:
-        return levels.deviations(self.levels[at]) * PROPOSAL_STEP * self.means[at]
+        return levels.deviations(self.levels[at]) * PROPOSAL_STEP * self.predictions[at]
 
     def schedule(self, residual: np.ndarray | None = None) -> Schedule:
         return Schedule(self.levels, self.emphasis + emphasis.of_grades(self.boost), residual)
@@ -100,7 +100,7 @@ class Plan:
         emphasis.write(self.base.boost, coder := self.coder.clone())
         return coder.get_compressed().astype(">u4").tobytes()
 
-    def with_means(self, base: Base) -> "Plan":
+    def with_predictions(self, base: Base) -> "Plan":
         """Take what that base predicts off the residual, in place."""
 
         def subtract(tile: tiling.Tile) -> None:
@@ -242,9 +242,9 @@ class Planner:
         np.divide(values.values, emphasis.gains(raised.ravel()[token] * emphasis.IS_AC[place]), values.values)
         left, prior = (emphasis.lowered(each, raised) for each in (left, prior))
         axes = Transform(self._prior.token_bases(side_info.classes), traits.colours)
-        means = np.broadcast_to(np.int8(0), left.shape)
+        nothing = np.broadcast_to(np.int8(0), left.shape)
         return Base(
-            traits, axes, values, left, raised, prior if points.any() else None, 0 * traits.grades, means
+            traits, axes, values, left, raised, prior if points.any() else None, 0 * traits.grades, nothing
         )
 
 
