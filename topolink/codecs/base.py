@@ -65,6 +65,7 @@ class Reconstruction:
     spent: np.ndarray | None = None  # (rows, columns) analog symbols per 16x16 token
     features: np.ndarray | None = None  # (tiles, n) TDA features, if the analog symbols carry them
     weighted_mse: float = 0.0  # `modelled_mse`, with more weight where the transmitter put more symbols
+    noise_mse: Callable[[], float] | None = None  # the part of `weighted_mse` that the channel's noise makes
 
 
 class Encoder:
