@@ -37,7 +37,7 @@ class _Notice(event.Listener):
 @cache
 def _begin_compiling() -> None:
     logging.getLogger(__name__).warning("topolink: compiling for this machine; later runs skip this")
-    # numba compiles on one core. A transfer needs the modem last, so by then another has left that on disk.
+    # numba compiles on one core, so a second process compiles the modem, which a transfer needs last.
     if threads.workers() > 1:
         command = [sys.executable, "-Pm", f"{__package__}.radio.modem.warm_up"]
         options = {

@@ -38,7 +38,7 @@ _USUAL_CREST, _CREST_POWER = 3.5, 1.4  # a token's largest deviation from its me
 # hysteresis keeps a later burst from failing tiles that had barely passed.
 _FIRST_TOLERANCE, _MENDED_TOLERANCE, _PASSED_TOLERANCE = 0.85, 0.94, 1.02
 _NOISE_SLACK_DB, _NOISE_STEP_DB = 0.5, 0.25
-_UNRECKONED_NOISE = 1.2  # times what the decoder reckons, that a channel unlike its model may add
+_UNMODELLED_NOISE = 1.2  # allowed for on a mismatched channel, as a multiple of the estimated noise
 _MOST_PROBES = 15  # of a tile
 
 
@@ -110,8 +110,8 @@ class FeatureJudge:
             > self._limit * self._tolerances[tile]
         }
         self._tolerances = defaultdict(lambda: _PASSED_TOLERANCE, dict.fromkeys(failing, _MENDED_TOLERANCE))
-        unreckoned = 0 if channel_fits or not seen.noise_mse else _UNRECKONED_NOISE * seen.noise_mse()
-        excess_db = rest[1] * _NOISE_STEP_DB - quality.psnr_of(seen.weighted_mse + unreckoned)
+        unmodelled = 0 if channel_fits or not seen.noise_mse else _UNMODELLED_NOISE * seen.noise_mse()
+        excess_db = rest[1] * _NOISE_STEP_DB - quality.psnr_of(seen.weighted_mse + unmodelled)
         return Findings(tuple(sorted(failing)), max(0.0, excess_db))
 
     def _write(self, probes: np.ndarray, tiles: int) -> np.ndarray:

@@ -20,7 +20,7 @@ _CONTRADICTION = 2.5  # by which the network must lie above the sketch to be ref
 _DECODER_LOSS = 1.5  # a loss through the decoder network that also refutes the error model
 _SKETCH_ALONE = 2.2  # the half-width of the interval then
 _SKETCH_SLACK = 0.5  # by which the interval's lower end may otherwise lie above the sketch
-_FEWEST_AVERAGED = 32  # analog symbols; the noise on fewer is too far from its mean for the model to vouch
+_FEWEST_AVERAGED = 32  # analog symbols; with fewer, the true error can lie far from the modelled mean
 
 
 class Learned(Detector):

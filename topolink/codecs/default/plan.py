@@ -75,7 +75,7 @@ class Base:
     emphasis: np.ndarray  # (n, h, w) levels
     prior: np.ndarray | None  # the levels before the base layer, for the predictor; None if that is empty
     boost: np.ndarray  # (n, h, w) grades of further emphasis, for the analog symbols alone
-    predictions: np.ndarray  # int8: of the residual, in `PROPOSAL_STEP`s of its deviation
+    predictions: np.ndarray  # int8: the residual's predicted mean, in `PROPOSAL_STEP`s of its deviation
 
     def expected(self, at: Index) -> np.ndarray:
         """The coefficients, as far as the bits tell."""
@@ -242,9 +242,9 @@ class Planner:
         np.divide(values.values, emphasis.gains(raised.ravel()[token] * emphasis.IS_AC[place]), values.values)
         left, prior = (emphasis.lowered(each, raised) for each in (left, prior))
         axes = Transform(self._prior.token_bases(side_info.classes), traits.colours)
-        nothing = np.broadcast_to(np.int8(0), left.shape)
+        zeros = np.broadcast_to(np.int8(0), left.shape)
         return Base(
-            traits, axes, values, left, raised, prior if points.any() else None, 0 * traits.grades, nothing
+            traits, axes, values, left, raised, prior if points.any() else None, 0 * traits.grades, zeros
         )
 
 
