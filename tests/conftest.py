@@ -1,3 +1,6 @@
+import random
+import secrets
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -19,6 +22,14 @@ def pytest_sessionstart(session):
     """Compile before the workers start, so that neither they nor the commands under test do."""
     if not hasattr(session.config, "workerinput"):
         link.warm_up(models.load())
+
+
+@pytest.fixture(autouse=True)
+def seeded(monkeypatch):
+    """The same draws in every run, for PyTorch and for a channel that is given no seed."""
+    monkeypatch.setattr(secrets, "randbits", random.Random(0).getrandbits)
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(0)
 
 
 @pytest.fixture(scope="session")

@@ -50,7 +50,9 @@ def test_the_training_twin_in_pytorch_scores_what_the_link_does_in_onnx(hybrid):
     tables = model.tables("tables")
     matrices = basis_matrices(Bases(tables["bases"], tables["basis_variances"]), torch.device("cpu"))
     with torch.no_grad():
-        twin_db = quality.psnr_of(squared_errors(episode, networks, matrices).item())
+        twin_db = np.mean(
+            [quality.psnr_of(squared_errors(episode, networks, matrices).item()) for _ in range(8)]
+        )
     components = Components.of(Settings(ratio=1 / 24, codec=codec))
     received = [link.transfer(images.read(IMAGE), components, Weather(seed=seed))[0] for seed in range(8)]
     assert np.mean([quality.psnr_db(IMAGE, each.rgb) for each in received]) == pytest.approx(twin_db, abs=0.4)
@@ -58,7 +60,6 @@ def test_the_training_twin_in_pytorch_scores_what_the_link_does_in_onnx(hybrid):
 
 @pytest.mark.parametrize("shifted", [False, True])
 def test_attention_ignores_the_padding_at_a_ragged_edge(shifted):
-    torch.manual_seed(0)
     block, token = SwinBlock(16, 2, 4, shifted), torch.randn(16)
     assert torch.allclose(block(token.expand(1, 5, 7, 16)), block(token.expand(1, 1, 1, 16)), atol=1e-5)
 
