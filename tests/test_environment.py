@@ -36,6 +36,13 @@ def test_no_library_stores_a_device_id_or_queues_telemetry(script, tmp_path):
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
 
 
+def test_weights_download_however_long_the_hubs_timeouts_are():
+    script = "from topolink_trainer.networks.vgg import vgg16_features\n"
+    script += "print(tuple(vgg16_features()['0.weight'].shape))"
+    decades = dict.fromkeys(["HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT"], "1500000000")
+    assert run(script, **decades) == "(64, 3, 3, 3)\n"
+
+
 def test_kernels_run_where_numba_has_no_place_for_its_cache(tmp_path):
     (tmp_path / "file").touch()
     script = "from topolink import link; from topolink.detectors.sketch import sums; import numpy as np\n"

@@ -3,13 +3,16 @@
 from torch import Tensor
 
 VGG16 = "timm/vgg16.tv_in1k"
+_LONGEST_WAIT_S = 86_400  # users of a mirror set the hub's timeouts to decades, which httpcore2 overflows on
 
 
 def vgg16_features() -> dict[str, Tensor]:
     """Those of its convolutions, named like `0.weight` as in torchvision's `features`."""
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import constants, hf_hub_download
     from safetensors import safe_open
 
+    for name in ("HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT"):
+        setattr(constants, name, min(getattr(constants, name), _LONGEST_WAIT_S))
     with safe_open(hf_hub_download(VGG16, "model.safetensors"), "pt") as file:
         names = (name for name in file.keys() if name.startswith("features."))  # noqa: SIM118
         return {name.removeprefix("features."): file.get_tensor(name) for name in names}
