@@ -22,6 +22,7 @@ from .sources.images import quality
 
 _USUAL_FEATURE_LIMIT = 5  # times the RMS error at the target
 _HEADER_BYTES, _HEADER_TRIES, _LEAST_CAP = 40, 4, 16384  # the default cap leaves a small picture this much
+_FEATURE_CAP = 1.25  # times the default cap, to leave room for the barcodes
 _FIXED_CODE_CAP = 6  # times the padded picture's size; the code sets the length, and this only bounds it
 _MOST_PADDING = 32  # pixels a side
 _RATIO_TOLERANCE = 0.02
@@ -115,7 +116,7 @@ class Components:
         if self.codec.ratio:
             padded = 3 * math.prod(side + _MOST_PADDING for side in info.shape)
             return _FIXED_CODE_CAP * (math.ceil(max(1, self.codec.ratio) * padded) + header)
-        return max(info.size, header, _LEAST_CAP)
+        return round(max(info.size, header, _LEAST_CAP) * (_FEATURE_CAP if self.features else 1))
 
     def _usual_ratio(self, source: Source, profile: ChannelProfile) -> int:
         data = self.codec.least_symbols(source.payload, profile.estimate(), self.settings.rounds > 1)

@@ -133,7 +133,6 @@ class Feedback:
     estimate: Estimate | None = None
     channel_uses: int = 0  # the channel's meter reading, all rounds so far
     failing_tiles: tuple[int, ...] = ()  # 32x32, numbered row by row: those whose features are not yet kept
-    excess_noise_db: float = 0.0  # above what the transmitter foresaw when it chose where to probe them
     missed: bool = False  # the burst's coded header was not heard, so the burst should come again
     preview: bool = False  # the bits failed for good, but a coarse picture arrived
 

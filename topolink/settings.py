@@ -86,7 +86,9 @@ class Settings:
         "LEVELS",
         PICTURE,
     )
-    max_ratio: float | None = _option(str, None, "The cap on a target; by default 1.", "1", PICTURE)
+    max_ratio: float | None = _option(
+        str, None, "The cap on a target; by default 1, or 1.25 if features are kept.", "1", PICTURE
+    )
     rounds: int = _option(int, DEFAULT_ROUNDS, "The most rounds; 1 means no feedback.")
     expected_snr_db: float = _option(
         float,

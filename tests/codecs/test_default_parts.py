@@ -15,7 +15,6 @@ from topolink.codecs.default.split import Aim
 from topolink.radio.link_estimate import LinkEstimate
 from topolink.samples import sample
 from topolink.sources.images import quality
-from topolink.tda.feature_distance import tile_of
 
 NO_EMPHASIS = np.zeros((1, 2, 3), np.uint8)
 sides = st.integers(1, 70)
@@ -147,7 +146,8 @@ def test_a_tile_that_is_named_again_and_again_loses_its_error_up_to_its_edges(ti
         sent = schedule.next(6500, 10)
         precision.ravel()[sent.where] += 10 * sent.amplitude**2
     error = rng.normal(size=shape) / np.sqrt(1 / levels.VARIANCE[64] + precision)
-    error = tile_of(np.moveaxis(planes_of(error)(*tiling.tiles(24, 24))[0], 0, 2), tile)
+    top, left = (32 * each for each in divmod(tile, 12))
+    error = planes_of(error)(*tiling.tiles(24, 24))[0, :, top : top + 32, left : left + 32].T
     worst_edge = max(edge.std() for edge in (error[0], error[-1], error[:, 0], error[:, -1]))
     assert worst_edge < levels.DEVIATION[64] / 4
 

@@ -7,12 +7,10 @@ import pytest
 
 import topolink
 from topolink import samples
-from topolink.codecs.base import Foresight, Reconstruction
-from topolink.detectors.features import FeatureJudge
 from topolink.sources import images
 from topolink_cli.main import main
 from topolink_evaluation.link import pictures, psnr_oracle, tables
-from topolink_evaluation.link.largest_error import PixelProbes
+from topolink_evaluation.link.largest_error import LargestErrorJudge
 
 STARS = samples.stars(np.random.default_rng(1), 128, 192)
 
@@ -81,10 +79,8 @@ def test_the_largest_error_judge_names_the_tile_whose_worst_pixel_is_off():
     flat = np.full((40, 70, 3), 100, np.uint8)
     original = flat.copy()
     original[37, 66, 1] = 255
-    judge = FeatureJudge(12, PixelProbes)
-    probes = judge.side_info(original, Foresight(flat, np.ones((3, 5)), 1.0), 100)
-    for picture, failing in ((original, ()), (flat, (5,))):
-        assert judge.judge(probes, Reconstruction(picture, weighted_mse=1.0)).failing_tiles == failing
+    judge = LargestErrorJudge(12, original)
+    assert [judge.failing_tiles(b"", picture) for picture in (original, flat)] == [(), (5,)]
 
 
 @pytest.mark.parametrize("kind", ["sparse-text", "line-art", "stars", "specks"])

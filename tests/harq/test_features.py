@@ -6,9 +6,10 @@ from PIL import Image, ImageDraw
 
 import topolink
 from tests.tools import gudhi_distances
-from topolink.codecs.base import Foresight, Reconstruction
-from topolink.detectors.features import FeatureJudge, Findings
+from topolink.codecs.base import Foresight
+from topolink.detectors.features import FeatureJudge
 from topolink.samples import as_jpeg, sample, specks
+from topolink.tda.feature_distance import feature_distance
 
 IMAGE = sample("text", 96, 128) // 2 + sample(height=96, width=128) // 2
 
@@ -52,58 +53,68 @@ def test_a_tight_limit_holds(options):
     results = [topolink.send(IMAGE, keep_features=12, max_ratio=4, seed=seed, **options) for seed in range(8)]
     distances = [result.feature_distance for result in results if result.acked]
     assert len(distances) >= 7
-    assert max(distances) <= 15
-    assert sum(distance > 12 for distance in distances) <= 1
+    assert max(distances) <= 12
 
 
 @pytest.mark.parametrize("name", ["text", "stars"])
 def test_the_promise_holds_for_sparse_pictures_through_a_hard_limiter(name):
     results = [topolink.send(sample(name, 192, 256), channel="clip(1)", seed=seed) for seed in range(4, 10)]
     assert all(result.acked and result.channel_uses < 40_000 for result in results)
-    assert max(result.feature_distance for result in results) <= 40
-    assert sum(result.feature_distance > 32 for result in results) <= 1
+    assert max(result.feature_distance for result in results) <= 32
 
 
 def test_a_nak_names_tiles_and_the_services_mend_them_alike(services):
     image = sample(height=128, width=192)
     here = [topolink.send(image, target_psnr=26, keep_features=20, seed=seed) for seed in range(6)]
     named = next(result for result in here if any(each.failing_tiles for each in result.rounds))
-    assert "features are lost in" in next(each.reason for each in named.rounds if each.failing_tiles)
+    assert "features may be lost in" in next(each.reason for each in named.rounds if each.failing_tiles)
     assert named.acked
     there = topolink.send(image, target_psnr=26, keep_features=20, seed=named.seed, via=services.transmitter)
     assert there.rounds == named.rounds
     assert np.array_equal(there.image, named.image)
 
 
-@given(st.integers(1, 96), st.integers(1, 128), st.sampled_from([2.0, 12.0, 32.0, 255.0]))
-def test_probes_pass_the_original_and_name_only_tiles_that_are_far_from_it(height, width, limit):
-    image = IMAGE[:height, :width]
+def side_info_for(judge, original, foreseen, spare_bytes=10**6):
+    noise = np.ones([-(-side // 16) for side in original.shape[:2]])
+    return judge.side_info(original, Foresight(foreseen, noise), spare_bytes)
+
+
+@given(
+    st.integers(1, 96), st.integers(1, 128), st.sampled_from([2.0, 12.5, 32.0, 80.0, 255.0]), st.booleans()
+)
+def test_barcodes_pass_the_original_and_name_only_tiles_that_are_far_from_it(height, width, limit, grey):
+    image = IMAGE[:height, :width, [0, 0, 0] if grey else [0, 1, 2]]
     judge, foreseen = FeatureJudge(limit), as_jpeg(image, 5)
-    noise = np.ones((-(-height // 16), -(-width // 16)))
-    side_info = judge.side_info(image, Foresight(foreseen, noise, 40.0), 10**6)
+    side_info = side_info_for(judge, image, foreseen)
     assert judge.side_info_size(side_info + b"\xff\x01") == len(side_info)
-    assert judge.judge(side_info, Reconstruction(image, weighted_mse=40.0)) == Findings()
+    assert judge.failing_tiles(side_info, image) == ()
     distances = gudhi_distances(image, foreseen).ravel()
-    failing = set(judge.judge(side_info, Reconstruction(foreseen)).failing_tiles)
-    assert set(np.flatnonzero(distances > 1.25 * limit + 2)) <= failing
-    assert failing <= set(np.flatnonzero(distances > 0.7 * limit))
+    failing = set(judge.failing_tiles(side_info, foreseen))
+    assert set(np.flatnonzero(distances > limit)) <= failing <= set(np.flatnonzero(distances > 0.7 * limit))
 
 
-def test_more_noise_than_was_foreseen_is_no_ack():
-    judge = FeatureJudge(32.0)
-    side_info = judge.side_info(IMAGE, Foresight(IMAGE, np.full((6, 8), 9.0), 40.0), 1000)
-    assert 2 < judge.judge(side_info, Reconstruction(IMAGE, weighted_mse=80.0)).excess_noise_db < 3
+@pytest.mark.parametrize("limit", [3.0, 12.5, 32.0, 50.0])
+def test_no_unforeseen_damage_past_the_limit_passes(limit):
+    rng, judge, passed = np.random.default_rng(0), FeatureJudge(limit), []
+    for top, left in rng.integers(0, 64, (300, 2)).tolist():
+        original = IMAGE[top : top + 20, left : left + 20]
+        damage = rng.laplace(0, rng.uniform(0.05, 0.35) * limit, original.shape)
+        received = (original + damage).round().clip(0, 255).astype(np.uint8)
+        if not judge.failing_tiles(side_info_for(judge, original, original), received):
+            passed.append(feature_distance(original, received))
+    assert 50 < len(passed) < 250
+    assert 0.9 * limit < max(passed) <= limit
 
 
 @given(st.binary(min_size=1, max_size=80))
-def test_any_bits_give_findings_or_a_clear_error(bits):
+def test_any_bits_give_tiles_or_a_clear_error(bits):
     judge = FeatureJudge(32.0)
     try:
-        found = judge.judge(bits[: judge.side_info_size(bits)], Reconstruction(IMAGE, weighted_mse=1.0))
+        failing = judge.failing_tiles(bits[: judge.side_info_size(bits)], IMAGE)
     except ValueError as error:
         assert "the bits received" in str(error)
     else:
-        assert set(found.failing_tiles) <= set(range(12))
+        assert set(failing) <= set(range(12))
 
 
 @pytest.mark.parametrize("detector", ["no-tda", "sketch", "oracle"])
@@ -136,23 +147,27 @@ def test_a_flat_picture_with_specks_does_not_overshoot_its_target_in_one_top_up(
     assert max(result.channel_uses for result in results) < 3000
 
 
-def test_probes_that_do_not_fit_the_budget_rule_out_an_ack():
-    judge, foresight = FeatureJudge(12.0), Foresight(as_jpeg(IMAGE, 5), np.ones((6, 8)), 40.0)
-    whole = judge.side_info(IMAGE, foresight, 10**6)
-    assert judge.side_info(IMAGE, foresight, len(whole)) == whole
-    cut = judge.side_info(IMAGE, foresight, len(whole) - 8)
-    assert len(cut) == 2
-    assert judge.judge(cut, Reconstruction(IMAGE, weighted_mse=1.0)) != Findings()
+def test_a_flat_picture_of_any_shade_takes_few_channel_uses():
+    results = [topolink.send(np.full((50, 70, 3), shade, np.uint8), seed=8) for shade in range(0, 256, 17)]
+    assert all(result.acked and result.channel_uses < 500 for result in results)
 
 
-def test_a_tile_that_barely_passed_is_not_named_when_a_later_burst_moves_it_a_little():
-    def with_dot(contrast):
-        return np.pad(np.full((1, 1, 3), contrast, np.uint8), ((9, 22), (9, 22), (0, 0)))
+def test_barcodes_that_do_not_fit_the_budget_rule_out_an_ack():
+    judge = FeatureJudge(12.0)
+    whole = side_info_for(judge, IMAGE, IMAGE)
+    assert side_info_for(judge, IMAGE, IMAGE, len(whole)) == whole
+    cut = side_info_for(judge, IMAGE, IMAGE, len(whole) - 8)
+    assert len(cut) == 1
+    assert judge.failing_tiles(cut, IMAGE) == tuple(range(12))
 
-    def failing(judge, contrast):
-        return judge.judge(side_info, Reconstruction(with_dot(contrast), weighted_mse=1.0)).failing_tiles
 
-    judge = FeatureJudge(32.0)
-    side_info = judge.side_info(with_dot(200), Foresight(with_dot(174), np.ones((2, 2)), 1.0), 1000)
-    barely = min(each for each in range(150, 200) if not failing(FeatureJudge(32.0), each))
-    assert [failing(judge, barely - each) for each in (0, 3, 12, 4, 2, 4)] == [(), (), (0,), (0,), (), ()]
+def test_a_tile_that_barely_passes_is_named_only_beside_one_that_fails():
+    def with_dots(*contrasts):
+        picture = np.zeros((32, 96, 3), np.uint8)
+        picture[9, 9::32] = np.array(contrasts)[:, None]
+        return picture
+
+    judge, original = FeatureJudge(32.0), with_dots(201, 201, 201)
+    side_info = side_info_for(judge, original, original)
+    assert judge.failing_tiles(side_info, with_dots(190, 171, 171)) == ()
+    assert judge.failing_tiles(side_info, with_dots(190, 171, 168)) == (1, 2)

@@ -24,7 +24,6 @@ class Foresight:
 
     image: np.ndarray  # (H, W, 3) uint8, without the channel's noise
     noise: np.ndarray  # (rows, columns): that noise's RMS in each token, in levels of 255
-    weighted_mse: float = 0.0  # as the reconstruction will give it
 
 
 type Shortfall = Callable[
@@ -51,7 +50,7 @@ class EncodingPlan:
     surprise_db: float = 0.0  # how much better the picture will be than the receiver's own forecast
     exact_psnr_db: float | None = None  # if the bits alone decide the picture
     copies: int = 1  # of a fixed code: how many the decoder can use
-    foresight: Foresight | None = None  # if the goal has a shortfall
+    foresight: Foresight | None = None  # if the goal has a shortfall, and is within reach
 
 
 @dataclass(frozen=True)
@@ -64,8 +63,6 @@ class Reconstruction:
     correction_mse: float = 0.0  # the size of the decoder network's change
     spent: np.ndarray | None = None  # (rows, columns) analog symbols per 16x16 token
     features: np.ndarray | None = None  # (tiles, n) TDA features, if the analog symbols carry them
-    weighted_mse: float = 0.0  # `modelled_mse`, with more weight where the transmitter put more symbols
-    noise_mse: Callable[[], float] | None = None  # the part of `weighted_mse` that the channel's noise makes
 
 
 class Encoder:
@@ -103,8 +100,8 @@ class Encoder:
         """How many further analog symbols, up to `most`, raise the forecast to `psnr_db`; 0 if none can."""
         return -(-most // _BLIND_STEP)
 
-    def mend(self, tiles: Sequence[int], excess_noise_db: float) -> None:
-        """Owe symbols to the tiles that a NAK names, and against noise above the foreseen.
+    def mend(self, tiles: Sequence[int]) -> None:
+        """Owe symbols to the tiles that a NAK names.
 
         The decoder's `mend` is told the same tiles. Only a codec that `keeps_features` needs either.
         """

@@ -16,7 +16,7 @@ from .evidence import INPUTS, Evidence
 
 TABLES = "decision"
 # In standard errors of the sketch. Each trades false ACKs against channel uses.
-_CONTRADICTION = 2.5  # by which the network must lie above the sketch to be refuted
+_CONTRADICTION = 2.0  # by which the network must lie above the sketch to be refuted
 _DECODER_LOSS = 1.5  # a loss through the decoder network that also refutes the error model
 _SKETCH_ALONE = 2.2  # the half-width of the interval then
 _SKETCH_SLACK = 0.5  # by which the interval's lower end may otherwise lie above the sketch

@@ -87,7 +87,7 @@ class LinkAdapter:
             side_info = (
                 self._detector.side_info(self._source.payload, plan, capacity) if self._detector else b""
             )
-            if self._features and plan.foresight:
+            if self._features:
                 spare = estimate.bytes_in(room) - capacity - len(preamble + side_info)
                 side_info += self._features.side_info(self._source.payload, plan.foresight, spare)
             message = preamble + side_info + plan.bits

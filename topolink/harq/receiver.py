@@ -1,11 +1,10 @@
 """The receiver: gathers bursts, decodes, and answers with ACK or NAK. It trusts nothing in a burst."""
 
-from dataclasses import asdict, astuple
+from dataclasses import astuple
 from typing import TYPE_CHECKING, Any, cast
 
 from topolink.codecs.base import Decoder
 from topolink.detectors.base import Arrival, Detector
-from topolink.detectors.features import Findings
 from topolink.messages import Burst, Estimate, Feedback, Frame, Setup
 from topolink.radio import waveforms
 from topolink.radio.equaliser import Equalised
@@ -50,15 +49,13 @@ class Receiver:
             return Feedback(frame.complete, phy.snr_db, bits_decoded=True)
         target_db = self._setup.settings.target_psnr or 0
         estimate = self._judge(self._detector, target_db)
-        found = Findings()
-        if self._features:
-            found = self._features.judge(self._probes, self._decode(), phy.channel_fits)
-        if found.failing_tiles:
-            cast(Any, self._decoder).mend(found.failing_tiles)
-        ack = estimate.low_db >= target_db and found == Findings()
+        failing = self._features.failing_tiles(self._barcodes, self._decode().image) if self._features else ()
+        if failing:
+            cast(Any, self._decoder).mend(failing)
+        ack = estimate.low_db >= target_db and not failing
         if not self._combines and (not self._best or (ack, estimate.low_db) > self._best[0]):
             self._best = (ack, estimate.low_db), self._decode()
-        return Feedback(ack, phy.snr_db, True, estimate=estimate, **asdict(found))
+        return Feedback(ack, phy.snr_db, True, estimate=estimate, failing_tiles=failing)
 
     @property
     def frame(self) -> Frame:
@@ -84,7 +81,7 @@ class Receiver:
         size = self._detector.side_info_size(rest) if self._detector else 0
         self._side_info, rest = rest[:size], rest[size:]
         size = self._features.side_info_size(rest) if self._features else 0
-        self._probes = rest[:size]
+        self._barcodes = rest[:size]
         self._decoder = self._codec.decoder(rest[size:], *self._setup.source.shape)
 
     def _decode(self) -> Any:

@@ -34,6 +34,4 @@ def _reason(frame: Frame, feedback: Feedback, target_psnr: float | None) -> str:
     reason = f"{bound} {estimate.low_db:.2f} dB, which meets {target_psnr:.4g}"
     if estimate.low_db < (target_psnr or 0):
         reason = f"may be {estimate.low_db:.2f} dB, short of {target_psnr:.4g}"
-    if count:
-        return f"{reason}; features are lost in {count:,} {'tiles' if count > 1 else 'tile'}"
-    return f"{reason}; too noisy to vouch for its features" if feedback.excess_noise_db else reason
+    return reason + f"; features may be lost in {count:,} {'tiles' if count > 1 else 'tile'}" * (count > 0)

@@ -52,8 +52,8 @@ class Transmitter:
         link, uses = self._link, feedback.channel_uses - self._link.used
         link.used, link.rounds_done, self._order = feedback.channel_uses, link.rounds_done + 1, None
         if not feedback.ack and link.rounds_left:
-            if feedback.failing_tiles or feedback.excess_noise_db:
-                link.encoder.mend(feedback.failing_tiles, feedback.excess_noise_db)
+            if feedback.failing_tiles:
+                link.encoder.mend(feedback.failing_tiles)
             with suppress(StopIteration):
                 self._order = (
                     Repeat(self._burst.frame.complete) if feedback.missed else self._script.send(feedback)

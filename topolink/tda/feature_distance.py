@@ -19,10 +19,13 @@ def grid(height: int, width: int) -> tuple[int, int]:
     return -(-height // TILE), -(-width // TILE)
 
 
-def tile_of(picture: np.ndarray, tile: int) -> np.ndarray:
-    """The pixels of a tile. Tiles are numbered row by row."""
-    row, column = divmod(tile, grid(*picture.shape[:2])[1])
-    return picture[row * TILE : (row + 1) * TILE, column * TILE : (column + 1) * TILE]
+def strips(rows: int, columns: int) -> list[slice]:
+    """The rows of tiles, in parts to share among threads."""
+    return threads.spans(rows, max(1, _TILES_AT_ONCE // columns, rows // 16))
+
+
+def strip_of(picture: np.ndarray, rows: slice) -> np.ndarray:
+    return plain(picture[TILE * rows.start : TILE * rows.stop])
 
 
 def feature_distance(original: np.ndarray, received: np.ndarray) -> float:
@@ -55,11 +58,11 @@ def _distances(
     distances = np.full((rows, columns), least, float)
 
     def compare(some: slice) -> None:
-        first, second = (plain(each[TILE * some.start : TILE * some.stop]) for each in (original, received))
+        first, second = strip_of(original, some), strip_of(received, some)
         bounds = largest_errors(first, second, TILE).ravel()
         _raise(distances[some], first, second, bounds, np.argsort(~bounds), worst_only)
 
-    threads.each(compare, threads.spans(rows, max(1, _TILES_AT_ONCE // columns, rows // 16)))
+    threads.each(compare, strips(rows, columns))
     return distances
 
 

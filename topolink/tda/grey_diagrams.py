@@ -6,7 +6,7 @@ from numba import uint64
 from topolink.kernels import kernel
 
 TILE = 32
-_STRIDE, _MOST_SPOTS = TILE + 2, (TILE // 2) ** 2 + 1  # of a framed tile; its spots are numbered from 1
+_STRIDE, MOST_SPOTS = TILE + 2, (TILE // 2) ** 2 + 1  # of a framed tile; its spots are numbered from 1
 _AROUND = (0, 1, 2, _STRIDE, _STRIDE + 2, 2 * _STRIDE, 2 * _STRIDE + 1, 2 * _STRIDE + 2)
 
 
@@ -31,12 +31,12 @@ def diagram(picture: np.ndarray, top: int, left: int, channel: int, bright: bool
             starts[value] += 1
 
     # Spots are numbered as they are born, and each knows the oldest that it has joined. 0 is no spot yet.
-    spot_of, elder = np.zeros(_STRIDE**2, np.int32), np.zeros(_MOST_SPOTS, np.int32)
-    births, bars, spots, count = np.zeros(_MOST_SPOTS, np.int32), np.zeros((_MOST_SPOTS, 2), np.int32), 0, 0
+    spot_of, elder = np.zeros(_STRIDE**2, np.int32), np.zeros(MOST_SPOTS, np.int32)
+    births, bars, spots, count = np.zeros(MOST_SPOTS, np.int32), np.zeros((MOST_SPOTS, 2), np.int32), 0, 0
     for entry in order:
         value, corner = int(entry) >> 16, uint64(entry & 0xFFFF)
         while True:
-            oldest, youngest = _MOST_SPOTS, 0
+            oldest, youngest = MOST_SPOTS, 0
             for step in _AROUND:
                 spot = elder[uint64(spot_of[corner + uint64(step)])]
                 oldest, youngest = min(oldest, (spot - 1) & 0xFFFF), max(youngest, spot)
@@ -61,7 +61,7 @@ def bottleneck(first: np.ndarray, second: np.ndarray, least: float) -> float:
     low, high = int(2 * least), 510  # in half levels
     middle = low
     while low < high:
-        if _covered(first, second, middle) and _covered(second, first, middle):
+        if covered(first, second, middle // 2, middle) and covered(second, first, middle // 2, middle):
             high = middle
         else:
             low = middle + 1
@@ -70,8 +70,8 @@ def bottleneck(first: np.ndarray, second: np.ndarray, least: float) -> float:
 
 
 @kernel
-def _covered(bars: np.ndarray, partners: np.ndarray, half_levels: int) -> bool:
-    """Whether each bar that is too long for the diagonal can have a partner of its own.
+def covered(bars: np.ndarray, partners: np.ndarray, reach: int, longest_alone: int) -> bool:
+    """Whether each bar that is too long to stay alone can have a partner of its own within reach.
 
     If that holds both ways, one matching does both (Mendelsohn and Dulmage, 1958).
     """
@@ -79,7 +79,7 @@ def _covered(bars: np.ndarray, partners: np.ndarray, half_levels: int) -> bool:
     owner, partner_of = np.zeros(len(partners), np.int32), np.zeros(len(bars), np.int32)
     queue = np.zeros(len(bars), np.int32)
     for start in range(len(bars)):
-        if bars[start, 1] - bars[start, 0] <= half_levels:
+        if bars[start, 1] - bars[start, 0] <= longest_alone:
             continue
         reached_from = np.zeros(len(partners), np.int32)
         queue[0], head, tail, free = start, 0, 1, -1
@@ -87,7 +87,7 @@ def _covered(bars: np.ndarray, partners: np.ndarray, half_levels: int) -> bool:
             bar, head = queue[head], head + 1
             for other in range(len(partners)):
                 gap = max(abs(bars[bar, 0] - partners[other, 0]), abs(bars[bar, 1] - partners[other, 1]))
-                if not reached_from[other] and 2 * gap <= half_levels:
+                if not reached_from[other] and gap <= reach:
                     reached_from[other] = bar + 1
                     if not owner[other]:
                         free = other
@@ -99,16 +99,3 @@ def _covered(bars: np.ndarray, partners: np.ndarray, half_levels: int) -> bool:
             owner[free], bar = reached_from[free], reached_from[free] - 1
             partner_of[bar], free = free + 1, partner_of[bar] - 1
     return True
-
-
-@kernel
-def landscapes(bars: np.ndarray, places: np.ndarray, layers: int) -> np.ndarray:
-    """(places, layers): at each place, the heights of the highest tents that stand over the bars."""
-    heights = np.zeros((len(places), layers))
-    for bar in range(len(bars)):
-        for index in range(len(places)):
-            height = min(places[index] - bars[bar, 0], bars[bar, 1] - places[index])
-            for layer in range(layers * (height > 0)):
-                if height > heights[index, layer]:
-                    height, heights[index, layer] = heights[index, layer], height
-    return heights

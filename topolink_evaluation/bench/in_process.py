@@ -26,7 +26,7 @@ _STAGES: dict[str, dict[type, tuple[str, ...]]] = {
     "channel": {Meter: ("carry",)},
     "decode": {DefaultDecoder: ("__init__", "decode")},
     "decide": {Network: ("side_info", "judge")},
-    "probe": {FeatureJudge: ("side_info", "judge")},
+    "prove": {FeatureJudge: ("side_info", "failing_tiles")},
 }
 
 

@@ -7,10 +7,9 @@ import numpy as np
 
 from topolink import models, parts
 from topolink.components import Components
-from topolink.detectors.features import FeatureJudge
 from topolink.settings import Settings
 
-from .largest_error import PixelProbes
+from .largest_error import LargestErrorJudge
 
 Row = dict[str, Any]
 DEFAULT = "default"  # in a list of `keep_features`, the limit that follows from the target
@@ -38,7 +37,7 @@ class Arm:
         for name in {"": (), "both": ("encoder", "decoder")}.get(self.without, (self.without,)):
             setattr(components.codec, f"{name}_network", None)
         if self.judge == LARGEST_ERROR and (limit := feature_limit(components)):
-            return replace(components, features=FeatureJudge(limit, PixelProbes))
+            return replace(components, features=LargestErrorJudge(limit, original))
         return components
 
     @property

@@ -22,8 +22,7 @@ if TYPE_CHECKING:
     from .codec import DefaultCodec
 
 _BOOST_PER_DB, _MOST_BOOST = 0.9, 8  # grades, for a shortfall that the full forecast still shows
-_UNMENDED_SHARE = 0.2  # of the weighted distortion that naming a tile adds; the next burst removes the rest
-_NOISE_SLOPE, _NOISE_RESERVE_DB = 1.3, 0.1  # of a burst against excess noise, since late symbols gain less
+_UNMENDED_SHARE = 0.35  # of the weighted distortion that naming a tile adds; the next burst removes the rest
 _PILOT_BOOST = 3  # where a wrong gain would scale the whole picture, or fail bits that nothing will mend
 
 
@@ -59,8 +58,8 @@ class DefaultEncoder(Encoder):
         if aim.outcome:
             analog = min(room, max(analog, plan.analog))
         if goal.shortfall:
-            foresight = self._foresee(plan.base, analog, link_estimate)
             if analog < room:
+                foresight = self._foresee(plan.base, analog, link_estimate)
                 plan, analog = self._boost(plan, goal.shortfall(foresight), analog, snr)
                 analog = min(room, analog)
             self._allowed = self._schedule.groups.as_weighted(modelled=True).distortion(analog, snr)
@@ -80,12 +79,11 @@ class DefaultEncoder(Encoder):
         self._schedule, weakest = plan.base.schedule(plan.residual), before.weakest(analog, snr)
         return plan, analog + self._schedule.groups.symbols_down_to(weakest) - before.symbols_down_to(weakest)
 
-    def mend(self, tiles: Sequence[int], excess_noise_db: float) -> None:
+    def mend(self, tiles: Sequence[int]) -> None:
         before = self._schedule.groups.as_weighted(modelled=True).distortion(0, 1.0)
         self._schedule.mend(tiles)
         added = self._schedule.groups.as_weighted(modelled=True).distortion(0, 1.0) - before
-        lower_db = excess_noise_db and _NOISE_SLOPE * excess_noise_db + _NOISE_RESERVE_DB
-        self._allowed = (before + _UNMENDED_SHARE * added) / 10 ** (lower_db / 10)
+        self._allowed = before + _UNMENDED_SHARE * added
 
     def symbols_owed(self, link_estimate: LinkEstimate, most: int) -> int:
         return self._schedule.groups.as_weighted(modelled=True).symbols_for(
@@ -98,7 +96,7 @@ class DefaultEncoder(Encoder):
             deepcopy(self._schedule).next(analog, link_estimate.analog_snr_db), link_estimate.analog_snr
         )
         seen = reconstruct(base, estimate, error, self._codec.decoder_network, self._image.shape[:2])
-        return Foresight(seen.image, base.axes.colours.pixel_noise(noise)[0], seen.weighted_mse)
+        return Foresight(seen.image, base.axes.colours.pixel_noise(noise)[0])
 
     def forecast_db(self) -> float:
         mse = self._schedule.groups.distortion(0, 1.0) / self._size

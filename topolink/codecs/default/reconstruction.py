@@ -51,23 +51,12 @@ def reconstruct(
     corrected = tiling.synthesis(
         base.axes, lambda at: estimates(at) + np.sqrt(errors(at)) * PROPOSAL_STEP * proposals[at]
     )
-    added = float(np.vdot(ac_errors, levels.VARIANCE[levels.UNIT + base.emphasis] - 1)) / size
     return Reconstruction(
         tiling.picture(final_planes, means, *shape),
         lambda: linear,
         rounded(modelled_mse),
         float(corrections.sum()) / size,
-        weighted_mse=modelled_mse + added,
-        noise_mse=lambda: _weighted_noise(base, error) / size,
     )
-
-
-def _weighted_noise(base: Base, error: Sparse) -> float:
-    """The part of the errors that is the channel's noise, and not what is missing of the values."""
-    token, place = np.divmod(error.where, transform.COEFFICIENTS)
-    weights = levels.variances(levels.UNIT + base.emphasis.ravel()[token] * IS_AC[place])
-    arrived = 1 - error.values / levels.variances(base.levels.ravel()[error.where])
-    return float(np.vdot(weights, error.values * arrived))
 
 
 def rounded(mse: float) -> float:

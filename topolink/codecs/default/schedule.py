@@ -19,7 +19,7 @@ from .transform import AREA, COEFFICIENTS, TOKEN, TOKENS_AT_ONCE
 
 # Further weight, by how often a tile has been named: for its own tokens, for those around it, whose lapped
 # bases reach into it, and for the DC plane. In the end all that makes up its pixels is sent again.
-_MENDING_LEVELS = np.array([[0, 7, 10, 16], [0, 2, 5, 16], [0, 0, 0, 10]], np.uint8)
+_MENDING_LEVELS = np.array([[0, 10, 14, 16], [0, 2, 5, 16], [0, 0, 0, 10]], np.uint8)
 _RISES = int(_MENDING_LEVELS.max()) + 1
 
 

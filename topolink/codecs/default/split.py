@@ -17,6 +17,7 @@ _DIGITAL_SHARES = (0.25, 0.8)  # bounds on the most that bits may take of a budg
 _STEP_RANGE = range(16, 48, 6)  # squared steps to try, in levels above the weakest coefficient sent
 _FINE_FROM_DB = 9  # below this SNR a fine step gains nothing
 _USUAL_FALL = 0.16  # octaves by which a photo has fewer coefficients at each higher level
+_NEGLIGIBLE = 1.0  # summed squared error; without this slack, float rounding can put an outcome out of reach
 _MOVES = np.kron([[2], [-2]], [[1, 0, 0], [0, 1, 0], [0, 0, 1], [0, 1, 1]])  # of a search among Steps
 
 
@@ -79,7 +80,7 @@ def best_split(
 ) -> Split:
     """The quantiser steps that meet the aim best."""
     snr, most = link_estimate.analog_snr, most_digital(link_estimate, aim)
-    distortion = aim.outcome.distortion(histogram) if aim.outcome else aim.distortion
+    distortion = aim.outcome.distortion(histogram) + _NEGLIGIBLE if aim.outcome else aim.distortion
 
     @cache
     def weigh(steps: Steps) -> Split:

@@ -125,7 +125,7 @@ class Estimate(_message.Message):
     def __init__(self, psnr_db: _Optional[float] = ..., low_db: _Optional[float] = ..., high_db: _Optional[float] = ...) -> None: ...
 
 class Feedback(_message.Message):
-    __slots__ = ("ack", "snr_db", "bits_decoded", "parity_wanted", "estimate", "channel_uses", "failing_tiles", "excess_noise_db", "preview", "missed")
+    __slots__ = ("ack", "snr_db", "bits_decoded", "parity_wanted", "estimate", "channel_uses", "failing_tiles", "preview", "missed")
     ACK_FIELD_NUMBER: _ClassVar[int]
     SNR_DB_FIELD_NUMBER: _ClassVar[int]
     BITS_DECODED_FIELD_NUMBER: _ClassVar[int]
@@ -133,7 +133,6 @@ class Feedback(_message.Message):
     ESTIMATE_FIELD_NUMBER: _ClassVar[int]
     CHANNEL_USES_FIELD_NUMBER: _ClassVar[int]
     FAILING_TILES_FIELD_NUMBER: _ClassVar[int]
-    EXCESS_NOISE_DB_FIELD_NUMBER: _ClassVar[int]
     PREVIEW_FIELD_NUMBER: _ClassVar[int]
     MISSED_FIELD_NUMBER: _ClassVar[int]
     ack: bool
@@ -143,7 +142,6 @@ class Feedback(_message.Message):
     estimate: Estimate
     channel_uses: int
     failing_tiles: _containers.RepeatedScalarFieldContainer[int]
-    excess_noise_db: float
     preview: bool
     missed: bool
-    def __init__(self, ack: _Optional[bool] = ..., snr_db: _Optional[float] = ..., bits_decoded: _Optional[bool] = ..., parity_wanted: _Optional[int] = ..., estimate: _Optional[_Union[Estimate, _Mapping]] = ..., channel_uses: _Optional[int] = ..., failing_tiles: _Optional[_Iterable[int]] = ..., excess_noise_db: _Optional[float] = ..., preview: _Optional[bool] = ..., missed: _Optional[bool] = ...) -> None: ...
+    def __init__(self, ack: _Optional[bool] = ..., snr_db: _Optional[float] = ..., bits_decoded: _Optional[bool] = ..., parity_wanted: _Optional[int] = ..., estimate: _Optional[_Union[Estimate, _Mapping]] = ..., channel_uses: _Optional[int] = ..., failing_tiles: _Optional[_Iterable[int]] = ..., preview: _Optional[bool] = ..., missed: _Optional[bool] = ...) -> None: ...
