@@ -15,7 +15,7 @@ from .emphasis import IS_AC
 from .groups import Groups
 from .histogram import Histogram
 from .sparse import positions
-from .transform import AREA, COEFFICIENTS, TOKEN, TOKENS_AT_ONCE
+from .transform import COEFFICIENTS, TOKEN, TOKENS_AT_ONCE
 
 # Further weight, by how often a tile has been named: for its own tokens, for those around it, whose lapped
 # bases reach into it, and for the DC plane. In the end all that makes up its pixels is sent again.
@@ -81,25 +81,35 @@ class Schedule:
         times = times.repeat(TILE // TOKEN, 0).repeat(TILE // TOKEN, 1)[:rows, :columns]
         own, around, dc = _MENDING_LEVELS.take(times, 1, mode="clip")
         of_tokens = np.maximum(own, sliding_window_view(np.pad(around, 1), (3, 3)).max((2, 3)))
-        where = positions(np.where(IS_AC, of_tokens[..., None], dc.max()))
-        self._raise(where, np.where(where % AREA, of_tokens.ravel()[where // COEFFICIENTS], dc.max()))
+        self._raise(of_tokens.reshape(-1, 1), dc.max())
 
-    def _raise(self, where: np.ndarray, rises: np.ndarray) -> None:
+    def _raise(self, of_tokens: np.ndarray, of_dc: int) -> None:
         """Move coefficients to new groups that weigh so many levels more."""
-        groups = self.groups
-        keys = self._group[where].astype(np.int32) * _RISES + rises
-        pairs = np.flatnonzero(counts := np.bincount(keys))
-        (sources, rises), first, counts = np.divmod(pairs, _RISES), len(groups.count), counts[pairs]
+        groups, first, tokens = self.groups, len(self.groups.count), np.flatnonzero(of_tokens | of_dc)
+        parts = [tokens[some] for some in threads.spans(len(tokens), TOKENS_AT_ONCE)]
+
+        def keys(part: np.ndarray) -> np.ndarray:
+            rises = np.where(IS_AC, of_tokens[part], of_dc)
+            return self._group.reshape(-1, COEFFICIENTS)[part].astype(np.int32) * _RISES + rises
+
+        counts = np.zeros((first, _RISES), int)
+        for part in parts:
+            counts += np.bincount(keys(part).ravel(), minlength=counts.size).reshape(counts.shape)
+        counts[:, 0] = 0
+        (sources, rises), moved_to = np.nonzero(counts), np.arange(first).repeat(_RISES)
         groups.copy_rows(sources)
-        np.subtract.at(groups.count, sources, counts)
-        groups.count[first:] = counts
+        groups.count[:first] -= counts.sum(1)
+        groups.count[first:] = counts[sources, rises]
         for column in (groups.variance, groups.error, groups.weight):
             column[first:] *= levels.VARIANCE[levels.UNIT + rises]
-        self._move(where, first + pairs.searchsorted(keys))
+        moved_to[sources * _RISES + rises] = np.arange(first, len(groups.count))
+        for part in parts:
+            self._move(part, moved_to[keys(part)])
 
-    def _move(self, where: np.ndarray, to: np.ndarray | int) -> None:
+    def _move(self, where: np.ndarray | tuple, to: np.ndarray | int) -> None:
+        """`where` gives tokens, or tokens and places in them."""
         self._group = self._group.astype(np.min_scalar_type(len(self.groups.count)), copy=False)
-        self._group[where] = to
+        self._group.reshape(-1, COEFFICIENTS)[where] = to
 
     def next(self, symbols: int, snr_db: int) -> Assignment:
         groups, snr = self.groups, levels.linear_snr(snr_db)
@@ -116,6 +126,7 @@ class Schedule:
         """Move some of a group's coefficients, evenly spread over the image, to a new group."""
         groups, members = self.groups, np.flatnonzero(self._group == group)
         groups.copy_rows(np.array([group]))
-        self._move(members[np.arange(leaving) * len(members) // leaving], len(groups.count) - 1)
+        chosen = members[np.arange(leaving) * len(members) // leaving]
+        self._move(np.divmod(chosen, COEFFICIENTS), len(groups.count) - 1)
         groups.count[-1] = leaving
         groups.count[group] -= leaving
