@@ -45,7 +45,7 @@ class Footprint:
 
 TRANSMITTER = Footprint(320 << 20, 36, 250, 600, 50)
 CHANNEL = Footprint(140 << 20, 0, 0, 40, 40)
-RECEIVER = Footprint(320 << 20, 28, 250, 3500, 80)
+RECEIVER = Footprint(320 << 20, 28, 250, 3500, 75)
 VIEWER = Footprint(240 << 20, 45, 0, 400, 0)
 WHOLE_LINK = Footprint(320 << 20, 40, 250, 3500, 100)  # both ends, whose peaks do not coincide
 

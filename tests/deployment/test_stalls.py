@@ -61,7 +61,7 @@ def test_a_transmitter_that_is_busy_keeps_its_places(services, monkeypatch):
 )
 def test_the_largest_picture_is_admitted_under_composes_limit(party, monkeypatch):
     monkeypatch.setenv("TOPOLINK_MEMORY", "4g")
-    assert party.fits(party.of(limits.MAX_PIXELS, symbols=18_000_000))
+    assert party.fits(party.of(limits.MAX_PIXELS, symbols=19_000_000))
 
 
 def test_transfers_share_the_memory_and_one_that_can_never_fit_is_told_so(monkeypatch):
