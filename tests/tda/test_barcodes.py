@@ -2,6 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from topolink.codecs.entropy import RangeEncoder, bytes_of, decoding
 from topolink.detectors import barcode_coding
 from topolink.tda.barcodes import Barcodes, Quantiser
 
@@ -25,6 +26,8 @@ def test_coded_barcodes_come_back_the_same(height, width, contrast, channels, er
     )
     grid = -(-height // 32), -(-width // 32)
     sent = Barcodes.of(original, 50.0, foreseen, rng.uniform(30, 64, grid), Quantiser(error))
-    received = barcode_coding.decode(barcode_coding.encode(sent), grid, sent.quantiser)
+    barcode_coding.write(sent, encoder := RangeEncoder())
+    with decoding(bytes_of(encoder), "barcodes") as decoder:
+        received = barcode_coding.read(decoder, grid, sent.quantiser)
     assert np.array_equal(received.counts, sent.counts)
     assert np.array_equal(received.bars, sent.bars)

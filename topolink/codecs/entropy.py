@@ -1,5 +1,7 @@
 """The parts of constriction in use. Its submodules are attributes, which `import` cannot reach."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TypeAlias
 
 import numpy as np
@@ -14,6 +16,20 @@ _SHARE_STEPS, _COUNTED_FROM = (
     16,
     8,
 )  # of a share's root; and the symbols for each value that pay for their pmf
+
+
+def bytes_of(coder: RangeEncoder) -> bytes:
+    """All that was coded, in big-endian words of four bytes."""
+    return coder.get_compressed().astype(">u4").tobytes()
+
+
+@contextmanager
+def decoding(data: bytes, content: str) -> Iterator[RangeDecoder]:
+    """A decoder of `bytes_of`. Data that no encoder writes raises a ValueError, which names the `content`."""
+    try:
+        yield RangeDecoder(np.frombuffer(data + bytes(-len(data) % 4), ">u4").astype(np.uint32))
+    except AssertionError as error:  # how constriction reports it
+        raise ValueError(f"the bits received are not {content}") from error
 
 
 def write_counted(symbols: np.ndarray, size: int, coder: RangeEncoder) -> None:

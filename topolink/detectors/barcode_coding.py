@@ -1,4 +1,4 @@
-"""Barcodes as range-coded words.
+"""The range coding of barcodes.
 
 In order: whether the picture is grey; for each tile and channel, the length and the birth of the dark endless
 bar, of which the bright one is the mirror image; how many other bars each barcode has; and for each of those,
@@ -12,9 +12,8 @@ from topolink.tda.barcodes import Barcodes, Quantiser, owners_of
 from topolink.tda.grey_diagrams import MOST_SPOTS
 
 
-def encode(barcodes: Barcodes) -> np.ndarray:
-    """(words,) uint32; at least one."""
-    coder, counts, cells = RangeEncoder(), barcodes.counts.reshape(-1, 2), barcodes.quantiser.count
+def write(barcodes: Barcodes, coder: RangeEncoder) -> None:
+    counts, cells = barcodes.counts.reshape(-1, 2), barcodes.quantiser.count
     coder.encode(int(barcodes.counts.shape[2] == 1), Uniform(2))
     births, lengths = barcodes.bars[:, 0], barcodes.bars[:, 1] - barcodes.bars[:, 0]
     present, endless = counts[:, 0] > 0, _endless(counts)
@@ -27,23 +26,22 @@ def encode(barcodes: Barcodes) -> np.ndarray:
         (births[others] - births[others - 1], cells),
         (lengths[others], cells),
     ):
-        _write(numbers, size, coder)
-    return coder.get_compressed()
+        _write_numbers(numbers, size, coder)
 
 
-def decode(words: np.ndarray, grid: tuple[int, int], quantiser: Quantiser) -> Barcodes:
-    coder, cells = RangeDecoder(words), quantiser.count
+def read(coder: RangeDecoder, grid: tuple[int, int], quantiser: Quantiser) -> Barcodes:
+    cells = quantiser.count
     counts = np.zeros((*grid, 1 if coder.decode(Uniform(2)) else 3, 2), np.int64)
     present = read_counted(coder, counts.size // 2, 2).astype(bool)
-    contrasts, darkest = (_read(coder, present.sum(), cells) for _ in range(2))
-    counts.reshape(-1, 2)[present] = _read(coder, 2 * present.sum(), MOST_SPOTS).reshape(-1, 2) + 1
+    contrasts, darkest = (_read_numbers(coder, present.sum(), cells) for _ in range(2))
+    counts.reshape(-1, 2)[present] = _read_numbers(coder, 2 * present.sum(), MOST_SPOTS).reshape(-1, 2) + 1
     endless = _endless(counts)
     rises, lengths = np.empty((2, len(endless)), np.int64)
     rises[endless], lengths[endless] = (
         np.c_[darkest, cells - 1 - darkest - contrasts].ravel(),
         contrasts.repeat(2),
     )
-    rises[~endless], lengths[~endless] = (_read(coder, (~endless).sum(), cells) for _ in range(2))
+    rises[~endless], lengths[~endless] = (_read_numbers(coder, (~endless).sum(), cells) for _ in range(2))
     risen = rises.cumsum()
     births = risen - (risen - rises)[endless].repeat(counts[counts > 0])
     return Barcodes(quantiser, counts, np.c_[births, births + lengths])
@@ -54,12 +52,12 @@ def _endless(counts: np.ndarray) -> np.ndarray:
     return np.diff(owners_of(counts), prepend=-1) > 0
 
 
-def _write(numbers: np.ndarray, size: int, coder: RangeEncoder) -> None:
+def _write_numbers(numbers: np.ndarray, size: int, coder: RangeEncoder) -> None:
     """Whole numbers below `size`, behind the largest of them."""
     if len(numbers):
         coder.encode(largest := int(numbers.max()), Uniform(size))
         write_counted(numbers, max(largest + 1, 2), coder)
 
 
-def _read(coder: RangeDecoder, count: int, size: int) -> np.ndarray:
+def _read_numbers(coder: RangeDecoder, count: int, size: int) -> np.ndarray:
     return read_counted(coder, count, max(coder.decode(Uniform(size)) + 1, 2)) if count else np.zeros(0, int)

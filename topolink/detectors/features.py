@@ -10,6 +10,7 @@ bytes of 255 as fit in it, then the remainder.
 import numpy as np
 
 from topolink.codecs.base import TOKEN, Foresight
+from topolink.codecs.entropy import RangeEncoder, bytes_of, decoding
 from topolink.tda.barcodes import Barcodes, Quantiser
 from topolink.tda.feature_distance import TILE, by_squares, grid, largest_errors, tile_distances
 
@@ -20,8 +21,8 @@ _AIM_DEVIATIONS = 1.0  # that the transmitter plans to leave between a foreseen 
 _NOISE_DEVIATIONS = 3.5  # that the limit should hold, since noise alone can make a feature
 _USUAL_DEVIATIONS = 3.8  # of a photo's whole error, that the limit should hold before any emphasis
 _USUAL_CREST, _CREST_POWER = 3.5, 1.4  # a token's largest deviation from its mean, over the RMS
-_QUANTISER_ERROR = 1 / 32  # of the barcodes; a bar's partner must be that much nearer
-_SHORTEST = 1.7  # bar that is always sent; a little noise takes a longer one past twice the limit
+_QUANTISER_ERROR = 1 / 32  # the largest error of a bar's ends; its partner must be that much nearer
+_SHORTEST = 1.7  # longer bars are always sent, since a little noise could take them past twice the limit
 _GROWTH_DEVIATIONS = 3.5  # by which noise may lengthen a foreseen bar, which then needs a partner
 _RESERVE = 1 / 16  # a NAK also names tiles that pass by less, or the next burst could tip them over
 
@@ -47,12 +48,13 @@ class FeatureJudge:
         if not foresight:
             return _NO_BARCODES
         growth = (_GROWTH_DEVIATIONS * _of_tiles(_peak_noise(foresight))).clip(max=self._limit)
-        shortest, risky = _SHORTEST * self._limit, 2 * self._limit - growth
-        barcodes = Barcodes.of(original, shortest, foresight.image, risky, self._quantiser)
-        words = barcode_coding.encode(barcodes)
-        if words.nbytes > spare_bytes:
+        shortest, long_from = _SHORTEST * self._limit, 2 * self._limit - growth
+        barcodes = Barcodes.of(original, shortest, foresight.image, long_from, self._quantiser)
+        barcode_coding.write(barcodes, coder := RangeEncoder())
+        if len(coded := bytes_of(coder)) > spare_bytes:
             return _NO_BARCODES
-        return b"\xff" * (len(words) // 255) + bytes([len(words) % 255]) + words.astype(">u4").tobytes()
+        full, rest = divmod(len(coded) // 4, 255)
+        return b"\xff" * full + bytes([rest]) + coded
 
     def side_info_size(self, message: bytes) -> int:
         full = len(message) - len(message.lstrip(b"\xff"))
@@ -74,11 +76,8 @@ class FeatureJudge:
             return np.full(tiles, len(limits))
         if len(side_info) != self.side_info_size(side_info):
             raise ValueError("the bits received do not start with barcodes")
-        words = np.frombuffer(side_info.lstrip(b"\xff")[1:], ">u4").astype(np.uint32)
-        try:
-            barcodes = barcode_coding.decode(words, tiles, self._quantiser)
-        except AssertionError as error:  # how constriction reports words that no encoder writes
-            raise ValueError("the bits received do not start with barcodes") from error
+        with decoding(side_info.lstrip(b"\xff")[1:], "barcodes") as coder:
+            barcodes = barcode_coding.read(coder, tiles, self._quantiser)
         return barcodes.unproven(picture, limits)
 
 

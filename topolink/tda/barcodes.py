@@ -52,25 +52,25 @@ class Barcodes:
         original: np.ndarray,
         shortest: float,
         foreseen: np.ndarray,
-        risky: np.ndarray,
+        long_from: np.ndarray,
         quantiser: Quantiser,
     ) -> "Barcodes":
         """The original's bars that are longer than `shortest`, or that a long foreseen bar needs as partner.
 
-        Pictures are (H, W, 3) uint8. `risky` is (rows, columns): the length from which a bar is long.
+        Pictures are (H, W, 3) uint8. `long_from` is (rows, columns): a foreseen bar above it is long.
         """
         grey = all(np.array_equal(original[..., 0], original[..., other]) for other in (1, 2))
-        counts = np.zeros((*risky.shape, 1 if grey else 3, 2), np.int64)
+        counts = np.zeros((*long_from.shape, 1 if grey else 3, 2), np.int64)
 
         def collect(some: slice) -> np.ndarray:
             first, second = strip_of(original, some), strip_of(foreseen, some)
-            wanted = (_contrasts(first) > shortest) | (_contrasts(second) > risky[some, :, None])
+            wanted = (_contrasts(first) > shortest) | (_contrasts(second) > long_from[some, :, None])
             found = np.empty((counts[some].size * MOST_SPOTS, 2), np.int32)
-            _collect(first, shortest, second, risky[some], wanted, counts[some], found)
+            _collect(first, shortest, second, long_from[some], wanted, counts[some], found)
             bars, owners = quantiser.cells(found[: counts[some].sum()]), owners_of(counts[some])
             return bars[np.lexsort((-bars[:, 1], bars[:, 0], owners))]
 
-        return cls(quantiser, counts, np.concatenate(threads.each(collect, strips(*risky.shape))))
+        return cls(quantiser, counts, np.concatenate(threads.each(collect, strips(*long_from.shape))))
 
     def unproven(self, picture: np.ndarray, limits: np.ndarray) -> np.ndarray:
         """(rows, columns): for how many of the limits each tile of a picture cannot be shown to be within.
@@ -107,7 +107,7 @@ def _collect(
     original: np.ndarray,
     shortest: float,
     foreseen: np.ndarray,
-    risky: np.ndarray,
+    long_from: np.ndarray,
     wanted: np.ndarray,
     counts: np.ndarray,
     found: np.ndarray,
@@ -117,7 +117,7 @@ def _collect(
         if wanted[row, column, channel]:
             bars = diagram(original, row * TILE, column * TILE, channel, bright > 0)
             seen = diagram(foreseen, row * TILE, column * TILE, channel, bright > 0)
-            taken = _partners(seen, risky[row, column], bars)
+            taken = _partners(seen, long_from[row, column], bars)
             for bar in range(len(bars)):
                 if taken[bar] or bars[bar, 1] - bars[bar, 0] > shortest:
                     found[total, 0], found[total, 1] = bars[bar, 0], bars[bar, 1]

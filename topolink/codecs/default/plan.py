@@ -12,7 +12,7 @@ import numpy as np
 
 from topolink import threads
 from topolink.codecs.base import Shortfall
-from topolink.codecs.entropy import RangeDecoder, RangeEncoder, Uniform
+from topolink.codecs.entropy import RangeDecoder, RangeEncoder, Uniform, bytes_of, decoding
 from topolink.radio.link_estimate import LinkEstimate
 
 from . import draft, emphasis, formats, lattice, levels, tiling, transform
@@ -98,7 +98,7 @@ class Plan:
     @cached_property
     def bits(self) -> bytes:
         emphasis.write(self.base.boost, coder := self.coder.clone())
-        return coder.get_compressed().astype(">u4").tobytes()
+        return bytes_of(coder)
 
     def with_predictions(self, base: Base) -> "Plan":
         """Take what that base predicts off the residual, in place."""
@@ -192,15 +192,12 @@ class Planner:
 
     def read(self, bits: bytes, height: int, width: int) -> Base:
         """The receiver's side of `plan`, for one image."""
-        coder = RangeDecoder(np.frombuffer(bits + bytes(-len(bits) % 4), ">u4").astype(np.uint32))
         shape = (1, *transform.grid(height, width))
-        try:
+        with decoding(bits, "side information and a base layer") as coder:
             traits, side_info = Traits.read(coder, shape), self._prior.read(coder, shape)
             coefficient_levels = self._prior.levels(side_info)
             members = Members.find(coefficient_levels, Steps.read(coder))
             points, boost = self._base_layer.read(members, coder), emphasis.read(coder, shape)
-        except AssertionError as error:  # how constriction reports words that no encoder writes
-            raise ValueError("the bits received are not side information and a base layer") from error
         return replace(self._base(traits, side_info, coefficient_levels, members, points), boost=boost)
 
     def _survey(self, coefficients: np.ndarray, link_estimate: LinkEstimate, aim: Aim) -> _Survey:

@@ -3,7 +3,7 @@
 from torch import Tensor
 
 VGG16 = "timm/vgg16.tv_in1k"
-_LONGEST_WAIT_S = 86_400  # users of a mirror set the hub's timeouts to decades, which httpcore2 overflows on
+_LONGEST_WAIT_S = 86_400  # httpcore2 overflows on the far longer timeouts that users of a mirror may set
 
 
 def vgg16_features() -> dict[str, Tensor]:
